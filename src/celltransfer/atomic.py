@@ -1,0 +1,17 @@
+"""Writing a file so that its final name never holds a partial result."""
+
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+
+@contextmanager
+def atomic_path(target: Path | str) -> Iterator[Path]:
+    """Yield a scratch path with the target's name, and move it into place if the block succeeds."""
+    target = Path(target)
+    target.parent.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=target.parent, prefix=".partial-") as folder:
+        scratch = Path(folder) / target.name
+        yield scratch
+        scratch.replace(target)

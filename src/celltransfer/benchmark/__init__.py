@@ -1,0 +1,1 @@
+"""What the Snakemake workflow does: plan, prepare, run, score and collect."""

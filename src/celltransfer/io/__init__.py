@@ -1,0 +1,1 @@
+"""Reading, checking and aligning the cells that users bring."""

@@ -1,0 +1,37 @@
+"""Checked cells, in the one form that every method receives."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.sparse import csr_matrix
+
+
+@dataclass(frozen=True, kw_only=True)
+class Cells:
+    """Cells × genes on a linear scale, never logged. Every cell has at least one count on these genes.
+
+    The values are counts wherever the file allows, and always for a method that declares `needs_counts`.
+    Genes are in sorted order, so the order of a file's columns decides nothing. Methods must not write to the arrays.
+    """
+
+    counts: csr_matrix  # float32, sorted indices; the genes that reference and query share
+    genes: np.ndarray  # the reference's names for those genes
+    totals: np.ndarray  # each cell's sum over all of its own file's genes
+
+
+@dataclass(frozen=True, kw_only=True)
+class Reference(Cells):
+    """Labelled cells. Types are numbered by first appearance, so their names decide nothing."""
+
+    labels: np.ndarray  # indices into `types`
+    types: tuple[str, ...]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Query(Cells):
+    """Cells to annotate. It holds no labels."""
+
+    all_counts: csr_matrix  # every gene that the query measured, shared or not; `counts` itself if all are shared
+    coordinates: np.ndarray | None  # cells × 2, comparable only within a section
+    sections: np.ndarray  # each cell's section or patient, numbered from 0
+    platform: str | None  # lower case, such as "xenium" or "slide-tags"

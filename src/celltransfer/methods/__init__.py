@@ -1,0 +1,1 @@
+"""The annotation methods and the registry that lists them."""

@@ -1,0 +1,38 @@
+import os
+from pathlib import Path
+
+import anndata
+import pytest
+
+ROOT = Path(__file__).parent.parent
+
+
+def split(path, column, query_value):
+    data = anndata.read_h5ad(path)
+    in_query = (data.obs[column] == query_value).to_numpy()
+    return data[~in_query].copy(), data[in_query].copy()
+
+
+@pytest.fixture(scope="session")
+def root():
+    return ROOT
+
+
+@pytest.fixture
+def starmap():
+    """Reference and query: two STARmap sections, and the third. Both have `cell_type`, `section` and coordinates."""
+    return split(ROOT / "resources/demo/starmap_mpfc.h5ad", "section", "s1")
+
+
+@pytest.fixture
+def ovarian():
+    """Reference and query: two ovarian cancer patients, and a third. Both have `cell_type` and `patient`."""
+    return split(ROOT / "resources/demo/ovarian_cancer.h5ad", "patient", "13")
+
+
+@pytest.fixture(scope="session")
+def test_data():
+    """The folder of larger real datasets, which the repository does not hold."""
+    if not os.environ.get("CELLTRANSFER_TEST_DATA"):
+        pytest.skip("CELLTRANSFER_TEST_DATA is not set")
+    return Path(os.environ["CELLTRANSFER_TEST_DATA"])
