@@ -1,0 +1,99 @@
+"""Where a suite's results lie. It imports only the standard library, since the workflow reads it while parsing."""
+
+import json
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from celltransfer.atomic import atomic_path
+
+DEFAULT_VARIANT = "default"
+NOT_RUN = "not run yet"  # the reason of a `skipped` row whose job has not finished
+
+
+@dataclass(frozen=True)
+class Run:
+    """One job: a method, with one set of options and one seed, on one pair."""
+
+    pair: str
+    method: str
+    variant: str = DEFAULT_VARIANT
+    seed: int = 0
+
+    @property
+    def name(self) -> str:
+        variant = "" if self.variant == DEFAULT_VARIANT else f".{self.variant}"
+        return f"{self.method}{variant}.seed{self.seed}"
+
+
+@dataclass(frozen=True)
+class SuiteFolder:
+    """The files under results/<suite>/."""
+
+    root: Path
+
+    @property
+    def scores(self) -> Path:
+        """One row per planned run."""
+        return self.root / "scores.tsv"
+
+    @property
+    def summary(self) -> Path:
+        """JSON: `suite`, `label_space`, `paper` (whose benchmark it is, or null), `versions`, `hardware`, `pairs`.
+
+        `versions` maps each package to the versions that jobs ran with, and `hardware` lists their machines.
+        `pairs` lists each pair's facts (see `facts`), in the sheet's order.
+        """
+        return self.root / "suite.json"
+
+    @property
+    def report(self) -> Path:
+        return self.root / "report.html"
+
+    @property
+    def figures(self) -> Path:
+        return self.root / "figures"
+
+    def facts(self, pair: str) -> Path:
+        """JSON: `pair`, `task`, `group`, `platform`, `status` (`ok`, or `skipped` with a `reason`) and:
+
+        `units`: the animals, patients or specimens behind the pair; pairs that share one are not independent.
+        `tuned_on`: whether recast's defaults were developed on some of these cells.
+        When the status is `ok`, also `reference_types`, `reference_cells`, `query_cells` and `labelled_cells`.
+        """
+        return self.root / "prepared" / pair / "pair.json"
+
+    def query(self, pair: str) -> Path:
+        """What methods read: expression, `obs["section"]` and any `obsm["spatial"]`, but no labels."""
+        return self.root / "prepared" / pair / "query.h5ad"
+
+    def truth(self, pair: str) -> Path:
+        """CSV: `cell`, `label` (empty where unknown), `section`, and `x`, `y` if any; in the query's order."""
+        return self.root / "truth" / f"{pair}.csv"
+
+    def pair_scores(self, pair: str) -> Path:
+        return self.root / "scores" / f"{pair}.json"
+
+    def record(self, run: Run) -> Path:
+        """JSON: how the job ended, and what it cost."""
+        return self.root / "runs" / run.pair / f"{run.name}.json"
+
+    def labels(self, run: Run) -> Path:
+        """The table that `celltransfer annotate` writes. It exists only for a run that ended `ok`."""
+        return self.root / "labels" / run.pair / f"{run.name}.csv"
+
+    def extras(self, run: Run) -> Path:
+        """h5ad, for the runs of a study: any of `obsm["embedding"]`, `uns["markers"]` and the reconstruction as X."""
+        return self.root / "extras" / run.pair / f"{run.name}.h5ad"
+
+    def log(self, run: Run) -> Path:
+        return self.root / "logs" / run.pair / f"{run.name}.log"
+
+
+def read_json(path: Path | str) -> Any:
+    return json.loads(Path(path).read_text(encoding="utf-8"))
+
+
+def write_json(path: Path | str, content: Any) -> None:
+    with atomic_path(path) as scratch:
+        scratch.write_text(json.dumps(content, indent=1, default=str), encoding="utf-8")
