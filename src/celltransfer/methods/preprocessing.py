@@ -1,15 +1,23 @@
 """Transformations of expression values that several methods share."""
 
 from collections.abc import Iterator
+from dataclasses import dataclass
 
 import numpy as np
 from scipy.sparse import csr_matrix
+
+BLOCK_ELEMENTS = 2**22
+DISPERSION_BINS = 20
+PCA_CELLS = 20_000
+PCA_ELEMENTS = 2**26  # the dense sample takes at most 256 MB
+PCA_ITERATIONS = 5
+PCA_SPARE_AXES = 20
 
 
 def normalise(counts: csr_matrix, totals: np.ndarray | None = None, target: float = 1e4) -> csr_matrix:
     """Scale each cell so that `totals` (by default its own sum) becomes `target`. Shares the input's index arrays."""
     if totals is None:
-        totals = np.asarray(counts.sum(axis=1)).ravel()
+        totals = row_sums(counts)
     factors = (target / np.maximum(totals, 1e-12)).astype(counts.dtype)
     values = np.repeat(factors, np.diff(counts.indptr))
     values *= counts.data
@@ -23,10 +31,21 @@ def log_normalise(counts: csr_matrix, totals: np.ndarray | None = None, target: 
     return scaled
 
 
-def row_blocks(n_rows: int, n_columns: int, elements: int = 2**22) -> Iterator[slice]:
+def row_sums(matrix: csr_matrix) -> np.ndarray:
+    return np.asarray(matrix.sum(axis=1)).ravel()
+
+
+def row_blocks(n_rows: int, n_columns: int, elements: int = BLOCK_ELEMENTS) -> Iterator[slice]:
     """Consecutive rows, few enough that a dense block of them stays small."""
     size = max(1, elements // max(1, n_columns))
     return (slice(start, min(start + size, n_rows)) for start in range(0, n_rows, size))
+
+
+def sample_rows(n_rows: int, limit: int, seed: int | np.random.Generator = 0) -> np.ndarray:
+    """Sorted row numbers: all of them, or `limit` drawn at random if there are more."""
+    if n_rows <= limit:
+        return np.arange(n_rows)
+    return np.sort(np.random.default_rng(seed).choice(n_rows, limit, replace=False))
 
 
 def group_means(matrix: csr_matrix | np.ndarray, groups: np.ndarray, n_groups: int) -> np.ndarray:
@@ -42,18 +61,99 @@ def column_moments(matrix: csr_matrix) -> tuple[np.ndarray, np.ndarray]:
     n_rows, n_columns = matrix.shape
     sums, squares = np.zeros((2, n_columns))
     for block in row_blocks(matrix.nnz, 1):
-        values, columns = matrix.data[block].astype(np.float64), matrix.indices[block]
+        values, columns = matrix.data[block].astype(np.float64), matrix.indices[block].astype(np.intp)
         sums += np.bincount(columns, values, n_columns)
         squares += np.bincount(columns, values * values, n_columns)
     means = sums / n_rows
     return means, np.maximum(squares / n_rows - means**2, 0)
 
 
+def detections(matrix: csr_matrix) -> np.ndarray:
+    """In how many cells each gene is above zero."""
+    found = np.zeros(matrix.shape[1], np.intp)
+    for block in row_blocks(matrix.nnz, 1):
+        found += np.bincount(matrix.indices[block][matrix.data[block] > 0], minlength=len(found))
+    return found
+
+
 def variable_genes(logged: csr_matrix, count: int) -> np.ndarray:
     """Sorted indices of the `count` genes with the highest dispersion for their mean (scanpy's default flavour)."""
     if logged.shape[1] <= count:
         return np.arange(logged.shape[1])
-    import scanpy
+    linear = csr_matrix((np.expm1(logged.data), logged.indices, logged.indptr), shape=logged.shape)
+    return np.sort(np.argsort(-normalised_dispersion(*column_moments(linear)), kind="stable")[:count])
 
-    table = scanpy.pp.highly_variable_genes(scanpy.AnnData(logged), n_top_genes=count, inplace=False)
-    return np.flatnonzero(table["highly_variable"])
+
+def normalised_dispersion(means: np.ndarray, variances: np.ndarray) -> np.ndarray:
+    """Each gene's log dispersion as a z-score among genes of similar mean; -inf for a constant gene.
+
+    This is Seurat's measure as scanpy computes it, without the two seconds that importing scanpy takes.
+    """
+    scores = np.full(len(means), -np.inf)
+    level = np.log1p(means)
+    bins = np.digitize(level, np.linspace(level.min(), level.max(), DISPERSION_BINS + 1)[1:-1], right=True)
+    for number in np.unique(bins):
+        members = np.flatnonzero((bins == number) & (variances > 0))
+        dispersion = np.log(variances[members] / means[members])
+        spread = dispersion.std(ddof=1) if len(members) > 1 else 0
+        scores[members] = (dispersion - dispersion.mean()) / spread if spread > 0 else 1
+    return scores
+
+
+@dataclass(frozen=True)
+class Projection:
+    """Principal axes with their centring and scaling. It holds nothing per cell, so a saved model may keep it."""
+
+    axes: np.ndarray  # genes × components; any scaling of the genes is folded in
+    centre: np.ndarray  # one value per gene
+    ceiling: np.ndarray  # one value per gene, at which its expression is clipped; inf without scaling
+
+    def project(self, matrix: csr_matrix | np.ndarray) -> np.ndarray:
+        """Cells × components, float32."""
+        scores = np.empty((matrix.shape[0], self.axes.shape[1]), np.float32)
+        for block in row_blocks(*matrix.shape):
+            values = _dense_copy(matrix[block])
+            scores[block] = np.minimum(values, self.ceiling, out=values) @ self.axes
+        scores -= self.centre @ self.axes
+        return scores
+
+
+def principal_components(
+    matrix: csr_matrix | np.ndarray, count: int, *, scale: bool = False, clip: float = 10, seed: int = 0
+) -> tuple[np.ndarray, Projection]:
+    """Each cell's scores on the first `count` components (fewer if the matrix is smaller), and their projection.
+
+    With `scale`, genes get unit variance and are clipped `clip` standard deviations above their mean.
+    The axes of a large matrix are fitted on a sample of its cells.
+    """
+    rng = np.random.default_rng(seed)
+    n_cells, n_genes = matrix.shape
+    sample = _dense_copy(matrix[sample_rows(n_cells, min(PCA_CELLS, PCA_ELEMENTS // n_genes), rng)])
+    spread, ceiling = np.ones(n_genes, np.float32), np.full(n_genes, np.inf, np.float32)
+    if scale:
+        spread = sample.std(axis=0)
+        spread[np.ptp(sample, axis=0) == 0] = 1
+        ceiling = sample.mean(axis=0) + np.float32(clip) * spread
+        np.minimum(sample, ceiling, out=sample)
+    centre = sample.mean(axis=0)
+    sample -= centre
+    sample /= spread
+    projection = Projection(_leading_axes(sample, count, rng) / spread[:, None], centre, ceiling)
+    return projection.project(matrix), projection
+
+
+def _dense_copy(matrix: csr_matrix | np.ndarray) -> np.ndarray:
+    if isinstance(matrix, np.ndarray):
+        return matrix.astype(np.float32)
+    return matrix.toarray().astype(np.float32, copy=False)
+
+
+def _leading_axes(centred: np.ndarray, count: int, rng: np.random.Generator) -> np.ndarray:
+    """Right singular vectors, as columns, by subspace iteration (Halko, Martinsson and Tropp, 2011)."""
+    basis = rng.standard_normal((centred.shape[1], min(count + PCA_SPARE_AXES, *centred.shape)), np.float32)
+    for _ in range(PCA_ITERATIONS):
+        basis = np.linalg.qr(centred.T @ (centred @ basis))[0]
+    reduced = (centred @ basis).astype(np.float64)
+    rotation = np.linalg.eigh(reduced.T @ reduced)[1][:, ::-1][:, :count]
+    axes = (basis @ rotation).astype(np.float32)
+    return axes * np.sign(axes[np.abs(axes).argmax(axis=0), np.arange(axes.shape[1])])
