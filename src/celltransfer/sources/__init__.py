@@ -1,0 +1,1 @@
+"""Downloading the benchmark's datasets, and converting them to one layout."""
