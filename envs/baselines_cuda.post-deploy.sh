@@ -1,0 +1,1 @@
+baselines.post-deploy.sh

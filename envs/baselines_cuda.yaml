@@ -1,0 +1,37 @@
+# baselines.yaml with a CUDA build of torch. Keep the two in step; they share their post-deploy script.
+channels:
+  - conda-forge
+dependencies:
+  - python=3.11
+  - anndata=0.12 # SPANN calls AnnData.concatenate, which is deprecated
+  - h5py
+  - leidenalg
+  - mkl=2026
+  - numpy=2.4
+  - pandas=2.3 # MarkerCount fails on pandas 3
+  - psutil
+  - pyamg
+  - pytest
+  - requests
+  - safetensors
+  - scanpy=1.11
+  - scikit-learn=1.7 # CellTypist cannot train on later versions
+  - scipy=1.17
+  - sparse_dot_mkl
+  - threadpoolctl
+  - tqdm
+  - pip
+  - pip:
+      - cell2location==0.1.5
+      - celltypist==1.7.1
+      - MarkerCount==0.7.1
+      - POT==0.9.7
+      - pyro-ppl==1.9.1 # cell2location cannot be imported with 1.9.2
+      - rctd-py==0.4.0
+      - scstem==0.0.2
+      - scvi-tools==1.4.2
+      - singler==0.5.0
+      - spatialid==1.0.4
+      - tangram-sc==1.0.4
+      - torch==2.13.0 # on Linux, this build brings its own CUDA libraries
+      - torch-geometric==2.8.1
