@@ -1,0 +1,100 @@
+"""CHETAH (de Kanter et al. 2019): cells descend a tree of the types for as long as the choice of branch is clear."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.cluster.hierarchy import ClusterNode, linkage, to_tree
+from scipy.sparse import csr_matrix
+from scipy.spatial.distance import squareform
+from scipy.stats import rankdata
+
+from celltransfer.errors import InputError
+from celltransfer.io.cells import Query, Reference
+from celltransfer.methods.contract import REJECTED, Context, Prediction
+from celltransfer.methods.preprocessing import group_means, log_normalise, row_blocks
+from celltransfer.methods.rewritten.matrices import largest, standard_rows
+from celltransfer.progress import progress
+
+SCALE = 1e5
+GENES_PER_TYPE = 200
+
+Branches = tuple[list[int], list[int]]
+
+
+@dataclass(frozen=True)
+class Options:
+    threshold: float = 0.1  # the confidence that a cell needs to pass a node; 0 rejects no cell
+
+    def __post_init__(self) -> None:
+        if not 0 <= self.threshold <= 2:
+            raise InputError(f"chetah's threshold must be between 0 and 2, not {self.threshold}.")
+
+
+def run(reference: Reference, query: Query, options: Options, context: Context) -> Prediction:
+    profiles = type_profiles(reference)
+    # A cell enters only through the ranks of its genes, which normalising would not change.
+    reference_by_gene, query_by_gene = reference.counts.tocsc(), query.counts.tocsc()
+
+    def type_score(own: int, opposite: list[int], cells: np.ndarray) -> np.ndarray:
+        """From -1 to 1: how much more the cells resemble the type's cells than those of the opposite branch."""
+        genes = largest(np.abs(profiles[own] - profiles[opposite].mean(axis=0)), GENES_PER_TYPE)
+        profile, known = profiles[own, genes], reference_by_gene[:, genes].tocsr()
+        correlations = _spearman(query_by_gene[:, genes].tocsr()[cells], profile)
+        within = _spearman(known[reference.labels == own], profile)
+        outside = _spearman(known[np.isin(reference.labels, opposite)], profile)
+        return _share_at_most(within, correlations) + _share_at_most(outside, correlations) - 1
+
+    # Each cell's best type so far, which also tells the node that it has reached.
+    labels = np.zeros(query.counts.shape[0], np.intp)
+    for first, second in progress(build_tree(profiles), "CHETAH nodes"):
+        cells = np.flatnonzero(np.isin(labels, first + second))
+        if not len(cells):
+            continue
+        first_scores = np.array([type_score(own, second, cells) for own in first])
+        second_scores = np.array([type_score(own, first, cells) for own in second])
+        scores = np.vstack([first_scores, second_scores])
+        best = scores.argmax(axis=0)
+        opposite_score = np.where(best < len(first), second_scores.mean(axis=0), first_scores.mean(axis=0))
+        is_clear = scores.max(axis=0) - opposite_score >= options.threshold
+        is_clear |= options.threshold == 0  # a mean of equal scores can round to above them
+        labels[cells] = np.where(is_clear, np.array(first + second)[best], REJECTED)
+    return Prediction(labels=labels)
+
+
+def type_profiles(reference: Reference) -> np.ndarray:
+    logged = log_normalise(reference.counts, reference.totals, SCALE)
+    return group_means(logged, reference.labels, len(reference.types))
+
+
+def build_tree(profiles: np.ndarray) -> list[Branches]:
+    """The types on the two sides of each node, depth first. The first side holds the earliest type."""
+    if len(profiles) < 2:
+        return []
+    ranks = standard_rows(rankdata(profiles, axis=1).astype(np.float64))
+    distances = np.maximum(1 - np.abs(ranks @ ranks.T), 0)
+    pending: list[ClusterNode] = [to_tree(linkage(squareform(distances, checks=False), "average"))]
+    nodes = []
+    while pending:
+        node = pending.pop()
+        if not node.is_leaf():
+            first, second = sorted((node.left, node.right), key=lambda side: min(side.pre_order()))
+            nodes.append((sorted(first.pre_order()), sorted(second.pre_order())))
+            pending += [second, first]
+    return nodes
+
+
+def _spearman(cells: csr_matrix, profile: np.ndarray) -> np.ndarray:
+    """Each cell's rank correlation with the profile, or 0 where either is constant."""
+    # Centred ranks are multiples of a half, so the sums are exact and equal correlations compare equal.
+    middle = (len(profile) + 1) / 2
+    profile_ranks = rankdata(profile).astype(np.float64) - middle
+    correlations = np.zeros(cells.shape[0])
+    for block in row_blocks(*cells.shape):
+        ranks = rankdata(cells[block].toarray(), axis=1).astype(np.float64) - middle
+        scale = np.sqrt(np.einsum("ij,ij->i", ranks, ranks) * (profile_ranks @ profile_ranks))
+        np.divide(ranks @ profile_ranks, scale, out=correlations[block], where=scale > 0)
+    return correlations
+
+
+def _share_at_most(sample: np.ndarray, values: np.ndarray) -> np.ndarray:
+    return np.searchsorted(np.sort(sample), values, side="right") / len(sample)
