@@ -9,7 +9,7 @@ datasets:
       labels: [Spatial_annotate.txt]
       coordinates: [Locations_seqfish.txt]
     label_map: ../resources/label_maps/visual_cortex.tsv
-    authors: {file: mouse_visual_cortex/seqfish+_spatial.h5ad, labels: [celltype]}
+    authors: {file: mouse_visual_cortex/seqfish+_spatial.h5ad, labels: celltype}
     size: {cells: 497, megabytes: 20}
     measured:
       cells: 497
@@ -29,7 +29,7 @@ datasets:
       archive: [mouse_VISp_gene_expression_matrices_2018-06-14.zip]
       labels: [scRNA_annotate.txt]
     label_map: ../resources/label_maps/visual_cortex.tsv
-    authors: {file: mouse_visual_cortex/smart_seq2_scrna.h5ad, labels: [celltype]}
+    authors: {file: mouse_visual_cortex/smart_seq2_scrna.h5ad, labels: celltype}
     size: {cells: 14088, megabytes: 1100}
     measured:
       cells: 14088
@@ -51,7 +51,7 @@ datasets:
     label_map: ../resources/label_maps/merfish_hypothalamus.tsv
     authors:
       file: mouse_hypothalamus/GSE113576_Moffitt_and_Bambah-Mukku_et_al_merfish.h5ad
-      labels: [Cell_class, celltype, cell_type]
+      labels: Cell_class
     size: {cells: 179000, megabytes: 120}
     measured:
       animal=1: 64373
@@ -81,7 +81,9 @@ datasets:
       barcodes: [GSE113576_barcodes.tsv.gz]
       labels: [aau5324_Moffitt_Table-S1.xlsx, NIHMS1024025-supplement-Table_S1.xlsx]
     label_map: ../resources/label_maps/moffitt_scrna.tsv
-    authors: {file: mouse_hypothalamus/GSE113576_scrna.h5ad, labels: [Cell_class, celltype, cell_type]}
+    authors:
+      file: mouse_hypothalamus/GSE113576_scrna.h5ad
+      labels: Cell class (determined from clustering of all cells)
     size: {cells: 29760, megabytes: 600}
     measured:
       cells: 29760
@@ -102,7 +104,7 @@ datasets:
       h5ad: [cosmx_human_nsclc_clustered.h5ad]
     options: {sample: LUAD-9 R1}
     label_map: ../resources/label_maps/cosmx_lung.tsv
-    authors: {file: human_NSCLC/CosMx_SMI_spatial.h5ad, labels: [cell_type, celltype]}
+    authors: {file: human_NSCLC/CosMx_SMI_spatial.h5ad, labels: cell_type}
     size: {cells: 87000, megabytes: 100}
     # The authors' counts. The public h5ad holds about 0.7% fewer cells.
     expected: {cells: 87606, genes: 960, section=fov20: 3965}
@@ -112,7 +114,7 @@ datasets:
     inputs:
       loom: [Thienpont_Tumors_52k_v4_R_fixed.loom, Thienpont_Tumors_52k_v4_R_fixed.loom.gz]
     label_map: ../resources/label_maps/lambrechts_lung.tsv
-    authors: {file: human_NSCLC/10X_scrna.h5ad, labels: [ClusterName, cell_type, celltype]}
+    authors: {file: human_NSCLC/10X_scrna.h5ad, labels: ClusterName}
     size: {cells: 51896, megabytes: 550}
     expected: {cells: 51896, genes: 33694}
 
@@ -120,7 +122,7 @@ datasets:
     converter: slidetags
     inputs:
       nuclei: [slidetag_human_cortex.tar.gz, slidetags_human_cortex_filtered.h5ad]
-    authors: {file: human_prefrontal_cortex/slide_tag_human_spatial.h5ad, labels: [celltype, cell_type]}
+    authors: {file: human_prefrontal_cortex/slide_tag_human_spatial.h5ad, labels: celltype}
     size: {cells: 4065, megabytes: 100}
     expected:
       cells: 4065
@@ -147,7 +149,7 @@ datasets:
       counts: [GSE124952_expression_matrix.csv.gz]
       cells: [GSE124952_meta_data.csv.gz]
     label_map: ../resources/label_maps/mouse_pfc.tsv
-    authors: {file: human_prefrontal_cortex/GSE124952_10X_mouse_scrna.h5ad, labels: [celltype, CellType]}
+    authors: {file: human_prefrontal_cortex/GSE124952_10X_mouse_scrna.h5ad, labels: celltype}
     size: {cells: 24822, megabytes: 500}
     expected: {cells: 24822, genes: 19517}
 
@@ -284,7 +286,7 @@ files:
       - https://datadryad.org/stash/downloads/file_stream/67671
     checksum: md5:25a51abdf981039949cfdaf4db0a9ab3
     megabytes: 1031
-    manual: https://datadryad.org/stash/downloads/file_stream/67671, in a browser
+    manual: https://datadryad.org/dataset/doi:10.5061/dryad.8t8s248
   GSE113576_matrix.mtx.gz:
     urls:
       - https://ftp.ncbi.nlm.nih.gov/geo/series/GSE113nnn/GSE113576/suppl/GSE113576_matrix.mtx.gz

@@ -15,6 +15,8 @@ DEFAULT_CATALOG = "config/sources.yaml"
 DEFAULT_DATA_DIR = "resources"
 GENE_SETS = "gene_sets"  # the one converter that writes no h5ad
 MEGABYTE = 1_000_000
+BASE_MEMORY_MB = 1500  # the libraries, and a block of raw values
+COPIES_HELD = 4  # of the converted matrix, at the worst moment
 
 
 @dataclass(frozen=True)
@@ -42,7 +44,7 @@ class Dataset:
     cells: int
     megabytes: int
     awaits_opt_in: str | None  # the config key that is still to be set
-    authors_labels: list[str] | None  # set if the input is the SpCAST authors' file: its possible label columns
+    authors_labels: str | None  # set if the input is the SpCAST authors' file: its column of labels
 
     def files(self) -> list[File]:
         return [file for choices in self.inputs.values() for file in choices]
@@ -55,6 +57,7 @@ class Catalog:
     datasets: dict[str, Dataset]
     data_dir: Path
     settings: dict[str, Any]  # the config keys that give this catalog again in a job
+    content: dict[str, Any]  # the file as written, for the workflow to check against its schema
 
     @classmethod
     def load(cls, config: Mapping[str, Any]) -> "Catalog":
@@ -75,7 +78,7 @@ class Catalog:
             raise InputError(
                 f"{settings['sources']} does not follow workflow/schemas/sources.schema.yaml: {error!r}"
             ) from None
-        return cls(datasets, Path(settings["data_dir"]), settings)
+        return cls(datasets, Path(settings["data_dir"]), settings, content)
 
     def __getitem__(self, name: str) -> Dataset:
         if name not in self.datasets:
@@ -87,18 +90,23 @@ class Catalog:
         """Every dataset and gene-set collection, except those that await an opt-in."""
         return [name for name, dataset in self.datasets.items() if not dataset.awaits_opt_in]
 
+    @property
+    def folder(self) -> Path:
+        """Where the converted files lie."""
+        return self.data_dir / "datasets"
+
     def path(self, name: str) -> Path:
         """The converted file."""
         suffix = ".gmt.gz" if self[name].converter == GENE_SETS else ".h5ad"
-        return self.data_dir / "datasets" / f"{name}{suffix}"
+        return self._home(name) / f"{name}{suffix}"
 
     def record(self, name: str) -> Path:
         """JSON: `status` (`ok` or `missing`), `reason`, `notes`, and the `counts` and `checksums` that were found."""
-        return self.data_dir / "datasets" / f"{name}.json"
+        return self._home(name) / f"{name}.json"
 
     def receipt(self, name: str) -> Path:
         """JSON, from the download to the conversion: the files that passed their checks, or why some did not."""
-        return self.data_dir / "downloads" / "receipts" / f"{name}.json"
+        return self._home(name) / "receipts" / f"{name}.json"
 
     def cells(self, name: str) -> int:
         """Roughly how many cells the converted file holds."""
@@ -107,6 +115,10 @@ class Catalog:
     def memory_mb(self, name: str) -> int:
         """Roughly how much memory the converted file takes once loaded."""
         return self[name].megabytes
+
+    def conversion_mb(self, name: str) -> int:
+        """The memory that a conversion asks for."""
+        return BASE_MEMORY_MB + COPIES_HELD * self.memory_mb(name)
 
     def fingerprint(self, name: str) -> str:
         """A hash of what decides the converted file's content. A new mirror does not change it."""
@@ -149,6 +161,14 @@ class Catalog:
         """
         stale = [name for name in self.datasets if not self.is_ready(name)]
         return [path for name in stale for path in (self.receipt(name), self.record(name)) if path.exists()]
+
+    def job(self, name: str) -> str:
+        """The JSON argument of the scripts that download and convert."""
+        return json.dumps({"config": self.settings, "name": name})
+
+    def _home(self, name: str) -> Path:
+        """The authors' versions lie apart, so that a change of `source` converts nothing twice."""
+        return self.folder / ("authors" if self[name].authors_labels else "")
 
     def _unfinished(self, names: Iterable[str]) -> list[str]:
         return [name for name in dict.fromkeys(names) if not (self[name].awaits_opt_in or self.is_ready(name))]
