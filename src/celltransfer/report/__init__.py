@@ -1,0 +1,1 @@
+"""Figures and pages: the benchmark report, and the report of one run."""

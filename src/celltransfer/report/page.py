@@ -1,0 +1,57 @@
+"""Rendering a template into one self-contained page. Every value is escaped, so users' names stay text."""
+
+from base64 import b64encode
+from pathlib import Path
+
+import pandas as pd
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from celltransfer import __version__
+from celltransfer.atomic import atomic_path
+from celltransfer.report.style import DPI
+
+NO_VALUE = "–"
+PIXELS_PER_INCH = 110  # on the page; it makes the figures' text about as large as the tables'
+
+
+def write_page(template: str, path: Path | str, **content: object) -> None:
+    environment = Environment(
+        loader=PackageLoader("celltransfer.report"),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters |= {"number": number, "duration": duration, "memory": memory, "plural": plural, "image": image}
+    environment.tests["known"] = pd.notna
+    page = environment.get_template(template).render(version=__version__, **content)
+    with atomic_path(path) as scratch:
+        scratch.write_text(page, encoding="utf-8")
+
+
+def number(value: float, form: str = ".3f") -> str:
+    return NO_VALUE if pd.isna(value) else format(value, form)
+
+
+def duration(seconds: float) -> str:
+    if pd.isna(seconds):
+        return NO_VALUE
+    if seconds < 100:
+        return f"{seconds:.{2 if seconds < 1 else 1}f} s"
+    return f"{seconds / 60:.1f} min" if seconds < 6000 else f"{seconds / 3600:.1f} h"
+
+
+def memory(megabytes: float) -> str:
+    if pd.isna(megabytes):
+        return NO_VALUE
+    return f"{megabytes:.0f} MB" if megabytes < 1000 else f"{megabytes / 1000:.1f} GB"
+
+
+def plural(count: int, noun: str) -> str:
+    return f"{count:,.0f} {noun}{'' if count == 1 else 's'}"
+
+
+def image(png: bytes) -> dict[str, object]:
+    """The attributes of an <img> that holds this PNG."""
+    width = int.from_bytes(png[16:20], "big")  # the first field of a PNG's header
+    return {"src": f"data:image/png;base64,{b64encode(png).decode()}", "width": width * PIXELS_PER_INCH // DPI}
