@@ -1,28 +1,110 @@
-"""Tables that people type and spreadsheets save."""
+"""Reading and writing tables with pandas."""
 
 import csv
-from collections.abc import Collection
+import re
+from collections.abc import Callable, Collection
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
 from celltransfer.atomic import atomic_path
+from celltransfer.errors import InputError, reading
+from celltransfer.io.rows import Layout, find_layout, read_rows, records  # noqa: F401
+
+# A spreadsheet runs a field that starts like this. Leading apostrophes count, so that guarding can be undone exactly.
+_FORMULA = re.compile(r"[' ]*[=+\-@\t\r]")
+_SIGNED_NUMBER = re.compile(r"[+-]\d+(\.\d+)?([eE][+-]?\d+)?")
 
 
-def read_rows(path: Path, required: Collection[str]) -> dict[int, dict[str, str]]:
-    """A small table's rows as text, by line number, under lower-case headers. Empty fields are left out."""
-    reader = csv.DictReader(path.read_text(encoding="utf-8-sig").splitlines(), delimiter="\t")
-    return {reader.line_num: {key.strip().lower(): value for key, value in row.items() if value} for row in reader}
+def read_table(path: Path | str, expected: Collection[str] = ()) -> pd.DataFrame:
+    """A user's table of any size as text, with empty fields as NaN. `expected` names help to find the header."""
+    layout = find_layout(path, expected)
+    names, arguments = pandas_arguments(layout)
+    with reading(path, "a table"):
+        table = pd.read_csv(path, dtype=object, **arguments)
+    check_width(table, path, layout)
+    table = table.iloc[:, :-1].dropna(how="all").set_axis(names, axis="columns")
+    return table.loc[:, (table.columns != "") | table.notna().any().to_numpy()]
+
+
+def pandas_arguments(layout: Layout) -> tuple[list[str], dict[str, Any]]:
+    """The column names, and how `read_csv` reads the rows below them: by position, and with one spare column."""
+    names = layout.names
+    if layout.first_rows and all(len(row) == len(names) + 1 and row[-1] for row in layout.first_rows):
+        names = ["", *names]  # R writes no header over the row names
+    return names, {
+        "sep": layout.separator,
+        "skiprows": layout.header_line,
+        "header": None,
+        "names": range(len(names) + 1),
+        "index_col": False,
+        "encoding": "utf-8-sig",
+        "skipinitialspace": True,
+        "keep_default_na": False,
+        "na_values": [""],
+    }
+
+
+def check_width(table: pd.DataFrame, path: Path | str, layout: Layout) -> None:
+    """Refuse a row that reaches the spare column: its fields may have slipped."""
+    if table.iloc[:, -1].notna().any():
+        spare = table.shape[1] - 1
+        lines = (line for line, fields in records(path, layout.separator) if any(fields[spare:]))
+        raise InputError(
+            f"{path}, line {next(lines, '?')}: the row has more fields than the header. "
+            f"Put double quotes around a value that contains {layout.separator!r}."
+        )
 
 
 def write_table(table: pd.DataFrame, path: Path | str) -> None:
     """Write the columns (not the index) atomically, as TSV or CSV by suffix. Text stays text in a spreadsheet."""
+    guarded = _map_text(table, _guard)
+    # The csv module does not quote a lone carriage return by itself.
+    quoting = csv.QUOTE_ALL if _has_carriage_return(guarded) else csv.QUOTE_MINIMAL
     with atomic_path(path) as scratch:
-        table.to_csv(scratch, sep="\t" if scratch.suffix == ".tsv" else ",", index=False)
+        guarded.to_csv(scratch, sep=_separator(path), index=False, lineterminator="\n", quoting=quoting)
 
 
 def read_written_table(path: Path | str, numeric: Collection[str] = ()) -> pd.DataFrame:
     """Read back what `write_table` wrote: `numeric` columns as floats, all others as text, empty fields as NaN."""
-    separator = "\t" if Path(path).suffix == ".tsv" else ","
-    table = pd.read_csv(path, sep=separator, dtype=str, keep_default_na=False, na_values=[""])
-    return table.astype({column: float for column in numeric if column in table})
+    table = pd.read_csv(
+        path, sep=_separator(path), dtype=object, keep_default_na=False, na_values=[""], skip_blank_lines=False
+    )
+    return _map_text(table.astype({column: float for column in numeric if column in table}), _unguard)
+
+
+def _separator(path: Path | str) -> str:
+    return "\t" if Path(path).name.lower().endswith((".tsv", ".tsv.gz")) else ","
+
+
+def _guard(text: str) -> str:
+    return f"'{text}" if _FORMULA.match(text) and not _SIGNED_NUMBER.fullmatch(text) else text
+
+
+def _unguard(text: str) -> str:
+    return text[1:] if text.startswith("'") and _FORMULA.match(text) else text
+
+
+def _text_columns(table: pd.DataFrame) -> list[int]:
+    return [position for position, dtype in enumerate(table.dtypes) if dtype.kind in "OU"]
+
+
+def _has_carriage_return(table: pd.DataFrame) -> bool:
+    columns = [table.columns, *(table.iloc[:, position].unique() for position in _text_columns(table))]
+    return any("\r" in value for column in columns for value in column if isinstance(value, str))
+
+
+def _map_text(table: pd.DataFrame, change: Callable[[str], str]) -> pd.DataFrame:
+    def change_text(value: object) -> object:
+        return change(value) if isinstance(value, str) else value
+
+    changed = table.rename(columns=change_text)
+    for position in _text_columns(table):
+        column = table.iloc[:, position]
+        is_categorical = isinstance(column.dtype, pd.CategoricalDtype)
+        if is_categorical:
+            changed.isetitem(position, column.cat.rename_categories(change_text))
+        else:
+            changed.isetitem(position, pd.Series([*map(change_text, column.tolist())], column.index, object))
+    return changed

@@ -1,0 +1,128 @@
+"""Labels, sections and coordinates that come in a table beside the matrix."""
+
+from collections.abc import Collection
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from anndata import AnnData
+
+from celltransfer.errors import InputError, examples
+from celltransfer.io.columns import as_text
+from celltransfer.io.notes import Notes
+from celltransfer.io.rows import column_key
+from celltransfer.io.tables import read_table
+
+# As `column_key` spells them; global coordinates come before any others.
+COORDINATE_COLUMNS = (
+    ("centerx_global_px", "centery_global_px"),
+    ("x_centroid", "y_centroid"),
+    ("centroid_x", "centroid_y"),
+    ("center_x", "center_y"),
+    ("spatial_x", "spatial_y"),
+    ("x", "y"),
+)
+NAME_COLUMNS = ("", "cell", "cell_id", "barcode", "barcodes", "entityid")
+
+
+def attach_table(
+    data: AnnData, path: Path | str, expected: Collection[str] = (), notes: Notes | None = None
+) -> AnnData:
+    """The cells with a table's columns added to `obs` as text, and its coordinates as `obsm["spatial"]`.
+
+    Rows are matched by cell name, and cells without a row get NaN. `data` is unchanged and shares its matrices.
+    `expected` column names help to find the header below a title.
+    """
+    notes = Notes() if notes is None else notes
+    return join_table(data, read_table(path, expected), path, notes)
+
+
+def join_table(data: AnnData, table: pd.DataFrame, source: object, notes: Notes) -> AnnData:
+    """`attach_table` for a table that is already read."""
+    table = _rows_of_cells(table, data.obs_names, source, notes)
+    joined = shallow_copy(data)
+    for name, column in table.items():
+        name = str(name).replace("/", "_") or "unnamed"  # a slash would split an HDF5 key
+        if name in joined.obs:
+            joined.obs[f"{name}_original"] = joined.obs[name]
+        joined.obs[name] = pd.Categorical(as_text(column)) if column.dtype.kind == "O" else column.to_numpy()
+    coordinates = table_coordinates(table, source)
+    if coordinates is not None:
+        if "spatial" in joined.obsm:
+            joined.obsm["spatial_original"] = joined.obsm["spatial"]
+        joined.obsm["spatial"] = coordinates
+    return joined
+
+
+def table_coordinates(table: pd.DataFrame, source: object) -> np.ndarray | None:
+    """The first pair of columns with the usual names of coordinates, as numbers."""
+    keys = [column_key(name) for name in table.columns]
+    for pair in COORDINATE_COLUMNS:
+        if set(pair) <= set(keys):
+            return np.column_stack([_numbers(table.iloc[:, keys.index(key)], source) for key in pair])
+    return None
+
+
+def shallow_copy(data: AnnData) -> AnnData:
+    """An AnnData that can take new columns and keys without changing `data` or copying its matrices."""
+    if data.isbacked:
+        data = data.to_memory()
+    slots = {slot: dict(getattr(data, slot)) for slot in ("layers", "obsm", "varm", "obsp", "varp", "uns")}
+    slots["layers"].pop(None, None)  # anndata 0.13 lists X among the layers
+    raw = data.raw and {"X": data.raw.X, "var": data.raw.var.copy(), "varm": dict(data.raw.varm)}
+    return AnnData(data.X, obs=data.obs.copy(), var=data.var.copy(), raw=raw, **slots)
+
+
+def _rows_of_cells(table: pd.DataFrame, cells: pd.Index, source: object, notes: Notes) -> pd.DataFrame:
+    """One row per cell, without the column of names."""
+    if table.empty:
+        raise InputError(f"{source} has no rows.")
+    # A measurement can match numbered cells by chance, so look no further if a column is headed like cell names.
+    headed = [position for position, name in enumerate(table.columns) if column_key(name) in NAME_COLUMNS]
+    for positions in (headed, range(table.shape[1])):
+        names = {position: as_text(table.iloc[:, position]) for position in positions}
+        found = {position: cells.isin(names[position]).sum() for position in positions}
+        if any(found.values()):
+            break
+    else:
+        raise InputError(
+            f"No column of {source} names the cells. They are called {examples(cells, 3)}; "
+            f"the table starts with {examples(table.iloc[:, 0], 3)}."
+        )
+    best = max(found, key=found.__getitem__)
+    if table.columns[best] in cells:
+        raise InputError(f"{source} has no header: its first row is the cell {table.columns[best]!r}. Add one.")
+    table = table.iloc[:, np.arange(table.shape[1]) != best].set_axis(pd.Index(names[best]))
+    if table.index.equals(cells):
+        return table
+    table = table[table.index.isin(cells)]
+    table = table[~table.reset_index(allow_duplicates=True).duplicated().to_numpy()]
+    for repeated in (table.index[table.index.duplicated()], cells[cells.duplicated()]):
+        if len(repeated):
+            raise InputError(
+                f"The rows of {source} cannot be matched to cells, because names repeat: {examples(repeated.unique())}. "
+                "Make the names unique, or give one row per cell in the matrix's order."
+            )
+    if len(table) < len(cells):
+        absent = cells[~cells.isin(table.index)]
+        notes.warn(f"{Path(str(source)).name} has no row for {len(absent):,} cells, such as {examples(absent, 3)}.")
+    return table.reindex(cells)
+
+
+def _numbers(column: pd.Series, source: object) -> np.ndarray:
+    if column.dtype.kind != "O":
+        return column.to_numpy(np.float64)
+    text = as_text(column).mask(lambda values: values == "NA")
+    filled = text.dropna().astype(str)
+    with_comma = filled[filled.str.contains(",", regex=False)]
+    # 1,234 may be either kind of comma; a column shows decimal commas by a value such as 1,23.
+    if len(with_comma) and not with_comma.str.fullmatch(r"-?\d{1,3}(,\d{3})+(\.\d*)?").all():
+        text = text.str.replace(",", ".")
+    numbers = pd.to_numeric(text, errors="coerce")
+    wrong = column[(numbers.isna() & text.notna()).to_numpy()]
+    if len(wrong):
+        raise InputError(
+            f"{source}: {wrong.iloc[0]!r}, the {column.name!r} of cell {wrong.index[0]!r}, is not a plain number. "
+            "Write coordinates like 1234.5."
+        )
+    return numbers.to_numpy(np.float64)

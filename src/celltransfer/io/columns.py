@@ -1,0 +1,124 @@
+"""Labels, sections and coordinates: what a file says about each cell."""
+
+import numpy as np
+import pandas as pd
+from anndata import AnnData
+
+from celltransfer.errors import InputError, examples, unknown_name
+from celltransfer.io.limits import MAX_TYPES
+from celltransfer.io.notes import Notes
+from celltransfer.io.rows import column_key
+
+UNASSIGNED = "unassigned"
+MISSING_TEXT = frozenset({"", "nan", "NaN", "<NA>"})  # what `astype(str)` makes of a missing value
+FEW_CELLS = 10
+FEW_TYPES = 20  # up to here, a column is not suspected of holding cell names
+MAX_NUMBERED_TYPES = 500  # a numeric column with more values is a measurement
+SECTION_COLUMNS = ("section", "slice", "slide", "sample", "sample_id", "library_id", "batch", "patient", "fov")
+# squidpy's CosMx reader keeps each field of view's own coordinates in "spatial", and the global ones in "spatial_fov".
+COORDINATE_KEYS = ("spatial_fov", "spatial")
+
+
+def find_column(table: pd.DataFrame, name: str, kind: str = "column") -> pd.Series:
+    """The column with this name; letter case and spacing matter only where two columns differ by nothing else."""
+    found = np.flatnonzero(table.columns == name)
+    if not len(found):
+        found = np.flatnonzero([column_key(column) == column_key(name) for column in table.columns])
+    if len(found) > 1:
+        raise InputError(f"The {kind} {name!r} could be any of {examples(table.columns[found])}.")
+    if not len(found):
+        raise unknown_name(kind, name, table.columns)
+    return table.iloc[:, found[0]]
+
+
+def as_text(column: pd.Series) -> pd.Series:
+    """A column as trimmed text, with NaN where it is missing or empty. `NA` and `007` stay; 1.0 becomes `1`."""
+    codes, values = pd.factorize(column)
+    texts = np.array([*map(_text, values), np.nan], dtype=object)
+    return pd.Series(texts[codes], index=column.index, name=column.name, dtype=object)
+
+
+def as_labels(column: pd.Series) -> pd.Series:
+    """`as_text`, where `unassigned` is missing too: it is the output's word for a cell without a type."""
+    text = as_text(column)
+    return text.mask(text == UNASSIGNED)
+
+
+def read_labels(reference: AnnData, name: str, notes: Notes) -> pd.Series:
+    """The reference's types, with NaN for unlabelled cells. A column that plainly holds something else is refused."""
+    column = find_column(reference.obs, name, "label column of the reference")
+    labels = as_labels(column)
+    sizes = labels.value_counts(sort=False)
+    numbers = pd.to_numeric(sizes.index, errors="coerce")
+    numbered = len(sizes) > 0 and not numbers.isna().any()
+    measured = numbered and (len(sizes) > MAX_NUMBERED_TYPES or (column.dtype.kind == "f" and any(numbers % 1)))
+    if measured or len(sizes) > max(FEW_TYPES, sizes.sum() / 2):
+        raise InputError(
+            f"The reference's column {name!r} does not hold cell types: it has {len(sizes):,} different values for "
+            f"{sizes.sum():,} cells, such as {examples(sizes.index, 3)}."
+        )
+    if len(sizes) > MAX_TYPES:
+        raise InputError(f"The reference's column {name!r} has {len(sizes):,} types; the limit is {MAX_TYPES:,}.")
+    if len(sizes) < 2:
+        found = f"only {examples(sizes.index)}" if len(sizes) else "no labels"
+        raise InputError(f"The reference's column {name!r} holds {found}; at least two types are needed.")
+    if numbered:
+        notes.warn(f"Reference: the types in {name!r} are numbers. A conversion may have dropped their names.")
+    if "NA" in sizes.index:
+        notes.warn(f"Reference: 'NA' is taken as the name of a type ({sizes['NA']:,} cells). Empty it if it is not.")
+    if unlabelled := len(labels) - sizes.sum():
+        notes.add(f"Reference: left out {unlabelled:,} cells whose label is missing or {UNASSIGNED!r}.")
+    if len(rare := sizes.index[sizes < FEW_CELLS]):
+        notes.warn(f"Reference: these types have under {FEW_CELLS} cells, and are kept: {examples(rare, 20)}.")
+    return labels
+
+
+def read_sections(query: AnnData, name: str | None) -> pd.Series:
+    """Each cell's section as text. Cells without one form a section of their own."""
+    if name is None:
+        return pd.Series("all", index=query.obs_names, dtype=object)
+    sections = as_text(find_column(query.obs, name, "section column of the query"))
+    count = sections.nunique()
+    if count > max(FEW_TYPES, len(sections) / 2):
+        raise InputError(
+            f"The query's column {name!r} does not hold sections: it has {count:,} values for {len(sections):,} cells."
+        )
+    return sections.where(sections.notna(), "no section")
+
+
+def read_coordinates(query: AnnData, notes: Notes) -> np.ndarray | None:
+    """Cells × 2 positions, or None if the query has no usable ones."""
+    key = next((key for key in COORDINATE_KEYS if key in query.obsm), None)
+    if key is None:
+        return None
+    try:
+        coordinates = np.array(query.obsm[key], dtype=np.float64)[:, [0, 1]]
+    except (TypeError, ValueError, IndexError):
+        notes.warn(f"Query: obsm[{key!r}] is not two columns of numbers, so no coordinates are used.")
+        return None
+    if lacking := np.count_nonzero(~np.isfinite(coordinates).all(axis=1)):
+        notes.warn(f"Query: {lacking:,} cells have no position in obsm[{key!r}], so no coordinates are used.")
+        return None
+    notes.add(f"Query: coordinates are obsm[{key!r}].")
+    return np.ascontiguousarray(coordinates)
+
+
+def overlapping_sections(query: AnnData, coordinates: np.ndarray) -> str | None:
+    """A column that seems to name sections which lie on top of one another."""
+    for name in query.obs.columns:
+        if column_key(name) in SECTION_COLUMNS:
+            groups = pd.DataFrame(coordinates).groupby(pd.factorize(query.obs[name])[0])
+            areas = (groups.max() - groups.min()).prod(axis="columns")
+            # Boxes that lie side by side cannot cover more than the box around them all; allow for shared edges.
+            if areas.sum() - np.ptp(coordinates, axis=0).prod() > areas.median() / 2 > 0:
+                return name
+    return None
+
+
+def _text(value: object) -> object:
+    if isinstance(value, bytes):
+        value = value.decode(errors="replace")
+    elif isinstance(value, float | np.floating) and float(value).is_integer():
+        value = int(value)
+    text = str(value).strip()
+    return np.nan if text in MISSING_TEXT else text

@@ -1,0 +1,166 @@
+"""Finding the expression values in an AnnData, and checking every one of them."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from anndata import AnnData
+from scipy.sparse import csr_matrix
+
+from celltransfer.errors import InputError, examples, unknown_name
+from celltransfer.io.features import is_gene, name_columns, symbols
+from celltransfer.io.limits import check_shape
+from celltransfer.io.matrix import blocks, by_rows, clean_block
+from celltransfer.io.notes import Notes
+from celltransfer.io.rows import column_key
+from celltransfer.io.scale import LARGEST_VALUE, UNDO, Scale, classify, to_linear
+
+COUNT_LAYERS = ("counts", "count", "raw_counts", "counts_raw", "umi", "umis", "raw")
+OTHER_LAYER_WORDS = ("count", "log", "norm", "data", "tpm", "cpm")  # not such layers as "unspliced"
+SAMPLED_CELLS = 500
+
+
+@dataclass(frozen=True)
+class Hints:
+    """What the user says about a file, where it should not be worked out."""
+
+    layer: str | None = None  # a layer's name, "X" or "raw"
+    scale: str | None = None  # a key of `UNDO`
+    genes: str | None = None  # a column of `var`
+    controls: str | None = None  # a regular expression for further features that are not genes
+
+
+@dataclass(frozen=True)
+class Expression:
+    """One checked matrix of a file."""
+
+    slot: str
+    matrix: csr_matrix | np.ndarray  # as stored
+    is_gene: np.ndarray  # a mask of the matrix's columns
+    names: pd.DataFrame  # a row for each gene, and a column for each way to name it
+    dropped: np.ndarray  # the names of the other features
+    scale: Scale
+    typical_value: float = 1  # the median on the linear scale, where counts are lost
+
+    def blocks(self, whole: bool = False) -> Iterator[csr_matrix]:
+        """Consecutive cells × genes on a linear scale: counts where the file allows, and always if `whole`."""
+        for block in blocks(self.matrix, self.is_gene):
+            linear = to_linear(block, self.scale)
+            if whole and self.scale.counts == "lost":
+                # Fractions of a cell's total would all round to zero.
+                linear.data = np.rint(linear.data / min(1, self.typical_value))
+            yield clean_block(linear, np.ones(linear.shape[1], bool))
+
+
+def find_expression(data: AnnData, side: str, hints: Hints, notes: Notes) -> Expression:
+    """The first matrix that holds counts, or else the usable one that comes closest. `side` names it in messages."""
+    if not isinstance(data, AnnData):
+        raise InputError(f"The {side} must be an AnnData or a path, not {type(data).__name__}.")
+    check_shape(data.n_obs, max(data.n_vars, data.raw.n_vars if data.raw else 0), f"The {side}")
+    if hints.scale is not None and hints.scale not in UNDO:
+        raise unknown_name("scale", hints.scale, UNDO)
+    usable, faults = [], []
+    for slot, matrix, var in _slots(data, side, hints.layer):
+        names = name_columns(var, side, hints.genes)
+        genes = is_gene(var, names, hints.controls)
+        try:
+            matrix = by_rows(matrix)
+            scale, typical_value = _examine(matrix, genes, data, hints.scale)
+        except InputError as fault:
+            faults.append(f"{slot} {fault}")
+            continue
+        usable.append(Expression(slot, matrix, genes, names[genes], symbols(names)[~genes], scale, typical_value))
+        if scale == Scale():
+            break
+    if not usable:
+        layers = [name for name in data.layers if name is not None]
+        remedy = f"Its layers are {examples(layers, 10)}; name one" if layers else "Add the counts as a layer, and name it"
+        raise InputError(
+            f"The {side} has no usable expression values: {'; '.join(faults) or 'X is empty'}. Counts, normalised "
+            f"values or their logs are needed. {remedy} with --{side}-layer ({side}_layer in Python)."
+        )
+    best = max(usable, key=lambda found: (found.scale == Scale(), found.scale.counts != "lost", len(found.names)))
+    _describe(best, faults, side, notes)
+    return best
+
+
+def _slots(data: AnnData, side: str, layer: str | None) -> Iterator[tuple[str, Any, pd.DataFrame]]:
+    layers = [name for name in data.layers if name is not None]
+    others = [name for name, slot in (("X", data.X), ("raw", data.raw)) if slot is not None]
+    if layer is not None and layer not in layers + others:
+        raise unknown_name(f"layer of the {side}", layer, layers + others)
+    if layer is None:
+        first = [name for key in COUNT_LAYERS for name in layers if column_key(name) == key]
+        last = [name for name in layers if name not in first and any(w in name.lower() for w in OTHER_LAYER_WORDS)]
+    else:
+        first, others, last = ([layer], [], []) if layer in layers else ([], [layer], [])
+    yield from ((f"layers[{name!r}]", data.layers[name], data.var) for name in first)
+    if "X" in others:
+        yield "X", data.X, data.var
+    if "raw" in others:
+        var = data.raw.var
+        # A conversion from Seurat can leave the genes of .raw with numbers for names.
+        unnamed = var.index.equals(pd.RangeIndex(data.n_vars).astype(str)) and "_index" not in var
+        yield "raw.X", data.raw.X, data.var if unnamed else var
+    yield from ((f"layers[{name!r}]", data.layers[name], data.var) for name in last)
+
+
+def _examine(
+    matrix: csr_matrix | np.ndarray, genes: np.ndarray, data: AnnData, declared: str | None
+) -> tuple[Scale, float]:
+    """The scale and the typical value. The message of an InputError continues a sentence about the matrix."""
+    if matrix.dtype.kind not in "biuf":
+        raise InputError(f"holds {matrix.dtype}, not numbers")
+    if not genes.any():
+        raise InputError("holds only control probes or antibodies")
+    smallest, largest, whole = _survey(matrix, genes, data.obs_names)
+    if smallest < 0:
+        raise InputError(f"has negative values (from {smallest:.3g} to {largest:.3g}), as scaled or corrected data do")
+    if largest == 0:
+        raise InputError("holds only zeros")
+    if whole and largest < LARGEST_VALUE and declared in (None, "linear"):
+        return Scale(), 1
+    rows = np.unique(np.linspace(0, matrix.shape[0] - 1, SAMPLED_CELLS).astype(int))
+    sample = clean_block(matrix[rows], genes)
+    logged = data.uns.get("log1p")
+    scale = classify(sample, largest, (logged.get("base") or np.e) if isinstance(logged, dict) else None, declared)
+    return scale, float(np.median(UNDO[scale.transform](sample.data))) if sample.nnz else 1
+
+
+def _survey(matrix: csr_matrix | np.ndarray, genes: np.ndarray, cells: pd.Index) -> tuple[float, float, bool]:
+    """The smallest and largest of all values, and whether all are whole numbers."""
+    smallest, largest, whole = 0.0, 0.0, True
+    broken: list[np.ndarray] = []
+    start = 0
+    for block in blocks(matrix, genes):
+        values = block.data
+        low, high = values.min(initial=0), values.max(initial=0)
+        if not np.isfinite([low, high]).all():
+            broken.append(start + np.searchsorted(block.indptr, np.flatnonzero(~np.isfinite(values)), "right") - 1)
+        smallest, largest = min(smallest, float(low)), max(largest, float(high))
+        whole = whole and np.array_equal(values, np.rint(values))
+        start += block.shape[0]
+    if broken:
+        rows = np.concatenate(broken)
+        raise InputError(f"has {len(rows):,} non-finite values (NaN or infinite), the first in cell {cells[rows[0]]!r}")
+    return smallest, largest, whole
+
+
+def _describe(found: Expression, faults: list[str], side: str, notes: Notes) -> None:
+    title = side.capitalize()
+    recovered = "; the counts were recovered" if found.scale != Scale() and found.scale.counts != "lost" else ""
+    notes.add(
+        f"{title}: {found.matrix.shape[0]:,} cells × {len(found.names):,} genes from {found.slot}, "
+        f"which holds {found.scale}{recovered}."
+    )
+    for fault in faults:
+        notes.add(f"{title}: {fault}, so it is not used.")
+    if len(found.dropped):
+        notes.add(f"{title}: dropped {len(found.dropped):,} features that are not genes ({examples(found.dropped, 3)}).")
+    if found.scale.assumed:
+        notes.warn(
+            f"{title}: the values are small enough to be logs, but nothing in them confirms it. They are read as "
+            f"{found.scale.transform!r}; if that is wrong, set --{side}-scale to one of {', '.join(UNDO)}."
+        )

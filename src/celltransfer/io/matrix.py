@@ -1,0 +1,99 @@
+"""Passing over a matrix of any storage and size in blocks of cells, so that it is never copied whole."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+from scipy.sparse import csr_matrix, issparse
+
+BLOCK_VALUES = 2**19  # small enough to stay in the processor's cache
+FEWEST_BLOCK_ROWS = 256
+
+
+def by_rows(matrix: Any) -> Any:
+    """The matrix in a form whose rows are cheap to slice."""
+    if hasattr(matrix, "compute"):  # dask
+        matrix = matrix.compute()
+    if hasattr(matrix, "to_memory"):  # sparse, in a backed file
+        matrix = matrix.to_memory()
+    return csr_matrix(matrix) if issparse(matrix) else np.asarray(matrix)
+
+
+def stored_values(matrix: csr_matrix | np.ndarray) -> int:
+    return matrix.nnz if isinstance(matrix, csr_matrix) else matrix.size
+
+
+def blocks(matrix: csr_matrix | np.ndarray, columns: np.ndarray) -> Iterator[csr_matrix]:
+    """Consecutive rows of the columns in a mask, as `clean_block` gives them."""
+    n_rows = matrix.shape[0]
+    size = max(FEWEST_BLOCK_ROWS, BLOCK_VALUES * n_rows // max(1, stored_values(matrix)))
+    for start in range(0, n_rows, size):
+        yield clean_block(_rows(matrix, start, min(start + size, n_rows)), columns)
+
+
+def clean_block(rows: csr_matrix | np.ndarray, columns: np.ndarray) -> csr_matrix:
+    """The columns in a mask, as float32 without stored zeros. It may share the input's arrays."""
+    if not columns.all():
+        rows = rows[:, np.flatnonzero(columns)]
+    with np.errstate(over="ignore"):  # becomes infinite, which is reported
+        if isinstance(rows, np.ndarray):
+            return _sparse(rows.astype(np.float32, copy=False))
+        block = csr_matrix((rows.data.astype(np.float32, copy=False), rows.indices, rows.indptr), shape=rows.shape)
+    if not block.data.all():
+        block = block.copy()
+        block.eliminate_zeros()
+    return block
+
+
+class Regrouped:
+    """Collects blocks of rows into one matrix whose columns are moved, summed or dropped."""
+
+    def __init__(self, targets: np.ndarray, n_targets: int, capacity: int) -> None:
+        """`targets` gives each column's new place, or -1; `capacity` bounds the number of stored values."""
+        self._sources = np.flatnonzero(targets >= 0)
+        self._targets = targets[self._sources].astype(np.int32)
+        self._keeps_all = len(self._sources) == len(targets)
+        self._n_targets = n_targets
+        # Pages that are never written to take no memory.
+        self._data, self._indices = np.empty(capacity, np.float32), np.empty(capacity, np.int32)
+        self._lengths: list[np.ndarray] = []
+        self._size = 0
+
+    def regroup(self, block: csr_matrix) -> csr_matrix:
+        if not self._keeps_all:
+            block = block[:, self._sources]
+        shape = (block.shape[0], self._n_targets)
+        block = csr_matrix((block.data, self._targets.take(block.indices), block.indptr), shape=shape)
+        # Two transpositions sort the indices in linear time, several times faster than `sort_indices`.
+        block = block.tocsc().tocsr()
+        block.sum_duplicates()
+        return block
+
+    def append(self, block: csr_matrix) -> None:
+        """Add rows that `regroup` returned."""
+        span = slice(self._size, self._size + block.nnz)
+        self._data[span], self._indices[span] = block.data, block.indices
+        self._lengths.append(np.diff(block.indptr))
+        self._size = span.stop
+
+    def matrix(self) -> csr_matrix:
+        self._data.resize(self._size, refcheck=False)
+        self._indices.resize(self._size, refcheck=False)
+        pointers = np.concatenate([[0], *self._lengths]).cumsum()
+        return csr_matrix((self._data, self._indices, pointers), shape=(len(pointers) - 1, self._n_targets))
+
+
+def _rows(matrix: csr_matrix | np.ndarray, start: int, stop: int) -> csr_matrix | np.ndarray:
+    if isinstance(matrix, np.ndarray):
+        return matrix[start:stop]
+    span = slice(matrix.indptr[start], matrix.indptr[stop])
+    arrays = (matrix.data[span], matrix.indices[span], matrix.indptr[start : stop + 1] - span.start)
+    return csr_matrix(arrays, shape=(stop - start, matrix.shape[1]))
+
+
+def _sparse(dense: np.ndarray) -> csr_matrix:
+    """As `csr_matrix(dense)`, without its slow detour through coordinates."""
+    stored = dense != 0
+    positions = np.flatnonzero(stored)
+    pointers = np.searchsorted(positions, np.arange(len(dense) + 1) * dense.shape[1])
+    return csr_matrix((dense.ravel()[positions], positions % dense.shape[1], pointers), shape=dense.shape)

@@ -1,0 +1,26 @@
+"""The account of what was read, derived and matched."""
+
+import logging
+from dataclasses import dataclass, field
+
+logger = logging.getLogger("celltransfer")
+
+
+@dataclass
+class Notes:
+    """Sentences for the user. They are held back until `log`, so that a refusal is the only thing printed."""
+
+    lines: list[str] = field(default_factory=list)
+    _waiting: list[tuple[int, str]] = field(default_factory=list)
+
+    def add(self, text: str, level: int = logging.INFO) -> None:
+        self.lines.append(text)
+        self._waiting.append((level, text))
+
+    def warn(self, text: str) -> None:
+        self.add(text, logging.WARNING)
+
+    def log(self) -> None:
+        for level, text in self._waiting:
+            logger.log(level, "%s", text)
+        self._waiting.clear()
