@@ -31,11 +31,22 @@ def name_rows(ax: Axes, names: Iterable[str], *, shown: bool = True) -> None:
     ax.grid(axis="x")
 
 
-def box_rows(ax: Axes, samples: Sequence[ArrayLike], colours: Sequence[str], *, dots: bool = True) -> None:
-    """One box per sample (quartiles, and Tukey's whiskers), with a diamond at the mean and a dot per value."""
+def box_rows(
+    ax: Axes,
+    samples: Sequence[ArrayLike],
+    colours: Sequence[str],
+    *,
+    places: Sequence[float] | None = None,
+    height: float = BOX_HEIGHT,
+    dots: bool = True,
+) -> None:
+    """One box per sample (quartiles, and Tukey's whiskers), with a diamond at the mean and a dot per value.
+
+    The boxes lie at `places` on the y axis: by default 0, 1, 2 and so on.
+    """
     jitter = np.random.default_rng(0)
-    boxes, lines, means, points, rows = [], [], [], [], []
-    for row, sample in enumerate(samples):
+    boxes, lines, means, points, shown = [], [], [], [], []
+    for row, sample, colour in zip(places or range(len(samples)), samples, colours, strict=True):
         values = np.asarray(sample, float)
         values = values[~np.isnan(values)]
         if not len(values):
@@ -43,30 +54,32 @@ def box_rows(ax: Axes, samples: Sequence[ArrayLike], colours: Sequence[str], *, 
         low, median, high = np.percentile(values, [25, 50, 75])
         reach = WHISKER_REACH * (high - low)
         inside = values[(values >= low - reach) & (values <= high + reach)]
-        top, bottom = row - BOX_HEIGHT / 2, row + BOX_HEIGHT / 2
+        top, bottom = row - height / 2, row + height / 2
         boxes.append([(low, top), (high, top), (high, bottom), (low, bottom)])
         lines += [[(inside.min(initial=low), row), (low, row)], [(high, row), (inside.max(initial=high), row)]]
         lines.append([(median, top), (median, bottom)])
-        means.append(values.mean())
-        rows.append(row)
+        means.append((values.mean(), row))
+        shown.append(colour)
         if dots:
-            points.append(np.column_stack([values, row + jitter.uniform(-0.4, 0.4, len(values)) * BOX_HEIGHT]))
-    if not rows:
+            points.append(np.column_stack([values, row + jitter.uniform(-0.4, 0.4, len(values)) * height]))
+    if not boxes:
         return
     # A few collections for all rows draw many times faster than Axes.boxplot's artists for each.
-    edges = to_rgba_array([colours[row] for row in rows])
-    fills = to_rgba_array(edges, alpha=0.3 if dots else 0.7)
-    ax.add_collection(PolyCollection(boxes, facecolors=fills, edgecolors=edges, linewidths=0.8))
-    ax.add_collection(LineCollection(lines, colors=INK, linewidths=0.6, zorder=3))
+    edges = to_rgba_array(shown)
+    fills = to_rgba_array(edges, alpha=0.3 if dots else 0.8)
+    ax.add_collection(PolyCollection(boxes, facecolors=fills, edgecolors=edges, linewidths=0.7))
+    ax.add_collection(LineCollection(lines, colors=INK, linewidths=0.5, zorder=3))
     if dots:
         shades = np.repeat(edges, [len(block) for block in points], axis=0)
         ax.scatter(*np.concatenate(points).T, s=6, c=shades, alpha=0.75, linewidths=0)
-    ax.scatter(means, rows, marker="D", s=13, c="white", edgecolors=INK, linewidths=0.7, zorder=4)
+    ax.scatter(*np.transpose(means), marker="D", s=20 * height, c="white", edgecolors=INK, linewidths=0.6, zorder=4)
 
 
 def log_x(ax: Axes, values: ArrayLike) -> None:
     """A logarithmic x axis that spans these positive values, with plain numbers as its ticks."""
-    low, high = np.nanmin(values) / 1.6, np.nanmax(values) * 1.6
+    known = np.asarray(values, float)
+    known = known[~np.isnan(known)]
+    low, high = (known.min() / 1.6, known.max() * 1.6) if len(known) else (1, 10)
     ax.set(xscale="log", xlim=(low, high))
     decades = np.log10(high / low)
     steps = (1, 2, 5) if decades < 1.7 else (1, 3) if decades < 2.7 else (1,)

@@ -1,0 +1,114 @@
+"""A suite's results, read from its folder and named for display."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import pandas as pd
+
+from celltransfer.evaluate.board import Board
+from celltransfer.evaluate.scores import METRICS
+from celltransfer.evaluate.suite import DEFAULT_VARIANT, Run, SuiteFolder, read_json
+from celltransfer.io.tables import read_written_table
+from celltransfer.methods.registry import METHODS
+from celltransfer.report.colours import method_colour
+
+COSTS = ("seconds", "peak_mb", "gpu_peak_mb")
+NO_GROUP = "ungrouped"
+METRIC_TITLES = {
+    "accuracy": "Accuracy",
+    "accuracy_shared": "Accuracy on shared types",
+    "weighted_precision": "Weighted precision",
+    "weighted_recall": "Weighted recall",
+    "weighted_f1": "Weighted F1",
+    "macro_f1": "Macro F1",
+    "kappa": "Cohen's kappa",
+    "coverage": "Coverage",
+    "calibration_error": "Calibration error",
+    "novelty_auroc": "Novelty AUROC",
+}
+TASK_TITLES = {"spatial": "Spatial queries", "patient": "Cross-patient queries"}
+_FACT_DEFAULTS = {
+    "task": None,
+    "group": NO_GROUP,
+    "platform": None,
+    "status": "ok",
+    "reason": "",
+    "units": (),
+    "tuned_on": False,
+    "reference_types": (),
+    "reference_cells": 0,
+    "query_cells": 0,
+    "labelled_cells": 0,
+}
+
+
+@dataclass(frozen=True)
+class Entry:
+    """A method, or one variant of it, as tables and figures show it."""
+
+    method: str
+    variant: str = DEFAULT_VARIANT
+
+    @property
+    def name(self) -> str:
+        return self._with_variant(self.method)
+
+    @property
+    def title(self) -> str:
+        return self._with_variant(METHODS[self.method].title if self.method in METHODS else self.method)
+
+    @property
+    def origin(self) -> str:
+        return METHODS[self.method].origin if self.method in METHODS else "user-defined"
+
+    @property
+    def citation(self) -> str:
+        return METHODS[self.method].citation if self.method in METHODS else ""
+
+    @property
+    def colour(self) -> str:
+        return method_colour(self.method)
+
+    def _with_variant(self, text: str) -> str:
+        return text if self.variant == DEFAULT_VARIANT else f"{text} ({self.variant})"
+
+
+@dataclass(frozen=True)
+class Results:
+    """Everything in a suite's folder but the cells."""
+
+    folder: SuiteFolder
+    summary: dict[str, Any]
+    scores: pd.DataFrame  # scores.tsv, with `entry`
+    pairs: pd.DataFrame  # each pair's facts, by name
+    entries: dict[str, Entry]
+
+    @classmethod
+    def read(cls, folder: SuiteFolder) -> "Results":
+        summary = read_json(folder.summary)
+        scores = read_written_table(folder.scores, numeric=(*METRICS, *COSTS, "seed", "threads"))
+        scores["variant"] = scores["variant"].fillna(DEFAULT_VARIANT)
+        entries = [Entry(*key) for key in zip(scores["method"], scores["variant"], strict=True)]
+        scores["entry"] = [entry.name for entry in entries]
+        facts = [_FACT_DEFAULTS | {key: value for key, value in pair.items() if value} for pair in summary["pairs"]]
+        pairs = pd.DataFrame(facts, columns=["pair", *_FACT_DEFAULTS]).set_index("pair")
+        return cls(folder, summary, scores, pairs, {entry.name: entry for entry in entries})
+
+    @cached_property
+    def boards(self) -> dict[str, Board]:
+        """By task, since a method runs only on the pairs of its tasks. A task with no score has no board."""
+        boards = {str(task): Board.of(self.scores, pairs) for task, pairs in self.pairs.groupby("task", sort=False)}
+        return {task: board for task, board in boards.items() if board}
+
+    def truth(self, pair: str) -> pd.DataFrame:
+        return read_written_table(self.folder.truth(pair), numeric=("x", "y"))
+
+    def labels(self, pair: str) -> pd.DataFrame:
+        """Cells × entries: the labels from each entry's first seed that finished."""
+        finished = self.scores[(self.scores["pair"] == pair) & (self.scores["status"] == "ok")]
+        labels = {}
+        for entry, seed in finished.groupby("entry", sort=False)["seed"].min().items():
+            run = Run(pair, self.entries[entry].method, self.entries[entry].variant, int(seed))
+            labels[entry] = read_written_table(self.folder.labels(run))["label"]
+        return pd.DataFrame(labels)

@@ -1,0 +1,61 @@
+"""The benchmark report of a suite, and its figures."""
+
+from pathlib import Path
+
+import pandas as pd
+
+from celltransfer.errors import unknown_name
+from celltransfer.evaluate.suite import SuiteFolder
+from celltransfer.evaluate.uncertainty import FEWEST_SOURCES
+from celltransfer.report.figures import draw_benchmark_figures, draw_efficiency
+from celltransfer.report.page import write_page
+from celltransfer.report.pair_views import pair_views
+from celltransfer.report.published import published_beside_reproduced
+from celltransfer.report.results import METRIC_TITLES, TASK_TITLES, Results
+from celltransfer.report.task_views import COMPARED_METRICS, TaskView
+
+PUBLISHED_CELLS = {"spatial": 413_376}  # by suite
+
+
+def write_suite_report(folder: SuiteFolder, *, published: Path | None = None, baseline: str | None = None) -> None:
+    """Write `folder.report` and every figure that applies, from the scores and labels that are there.
+
+    `published` is a table of the papers' numbers. `baseline` is the method that differences and win rates are taken
+    against: by default the paper's own method in a paper's suite, and otherwise the best.
+    """
+    results = Results.read(folder)
+    if baseline is not None and baseline not in results.entries:
+        raise unknown_name("baseline", baseline, results.entries)
+    folder.figures.mkdir(parents=True, exist_ok=True)
+    tasks = {task: TaskView(board, results.entries) for task, board in results.boards.items()}
+    baselines = {task: view.first_of(baseline, results.summary.get("paper")) for task, view in tasks.items()}
+    write_page(
+        "suite.html",
+        folder.report,
+        summary=results.summary,
+        scores=results.scores,
+        pairs=results.pairs,
+        entries=results.entries,
+        tasks=tasks,
+        baselines=baselines,
+        efficiency={task: draw_efficiency(results, task) for task in tasks},
+        figures={task: list(draw_benchmark_figures(results, task, baselines[task])) for task in tasks},
+        pair_views=list(pair_views(results)),
+        problems=_problems(results),
+        published=published_beside_reproduced(results, published) if published else pd.DataFrame(),
+        published_cells=PUBLISHED_CELLS.get(results.summary["suite"]),
+        metric_titles=METRIC_TITLES,
+        task_titles=TASK_TITLES,
+        compared_metrics=COMPARED_METRICS,
+        fewest_sources=FEWEST_SOURCES,
+    )
+
+
+def _problems(results: Results) -> list[dict]:
+    """The runs that did not finish, gathered by entry, status and reason. Skipped pairs are listed apart."""
+    scores, skipped_pairs = results.scores, results.pairs.index[results.pairs["status"] != "ok"]
+    unfinished = scores[(scores["status"] != "ok") & ~scores["pair"].isin(skipped_pairs)].fillna({"reason": ""})
+    return [
+        {"status": status, "entry": entry, "reason": reason, "runs": runs[["pair", "seed", "log"]].to_dict("records")}
+        for (status, entry, reason), runs in unfinished.groupby(["status", "entry", "reason"])
+    ]
