@@ -1,0 +1,56 @@
+"""Spatial enhancement of sequencing-based data (section 2.3), with no dense cell-by-cell matrix."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.sparse import csr_matrix, identity, vstack
+
+from celltransfer.errors import InputError
+from celltransfer.io.cells import Query
+from celltransfer.methods.neighbours import spatial_neighbours
+from celltransfer.methods.preprocessing import normalise, principal_components, row_blocks
+from celltransfer.methods.spcast.features import Expression
+from celltransfer.methods.spcast.options import Options
+
+SEQUENCING_PLATFORMS = ("slide-tags", "stereo-seq")
+COMPONENTS = 30
+
+
+@dataclass(frozen=True)
+class EnhancedExpression(Expression):
+    """Equation 2, for the cells that are read: enhanced rows are many times denser than the original ones."""
+
+    logged: csr_matrix  # X
+    mixing: csr_matrix  # I + αC
+
+    def sparse(self, cells: np.ndarray | slice) -> csr_matrix:
+        return self.mixing[cells] @ self.logged
+
+
+def query_expression(query: Query, genes: np.ndarray, options: Options, seed: int) -> Expression:
+    """The query as the network reads it: enhanced if it was declared to come from a sequencing platform."""
+    plain = Expression(query.counts, genes)
+    if query.platform not in SEQUENCING_PLATFORMS or options.alpha == 0:
+        return plain
+    if query.coordinates is None:
+        raise InputError(
+            f"spcast enhances {query.platform} data with each cell's spatial neighbours, but the query has no "
+            "coordinates in obsm['spatial']. Add them, or set alpha=0."
+        )
+    logged = vstack([plain.sparse(block) for block in row_blocks(*plain.shape)], format="csr")
+    proximity = spatial_neighbours(query.coordinates, query.sections, options.neighbours)
+    weights = coefficients(proximity, principal_components(logged, COMPONENTS, seed=seed)[0])
+    mixing = identity(plain.shape[0], np.float32, format="csr") + np.float32(options.alpha) * weights
+    return EnhancedExpression(query.counts, genes, logged, mixing)
+
+
+def coefficients(proximity: csr_matrix, components: np.ndarray) -> csr_matrix:
+    """Equation 1. A cell that resembles none of its neighbours gets a row of zeros."""
+    centred = components - components.mean(axis=1, keepdims=True)
+    unit = centred / np.maximum(np.linalg.norm(centred, axis=1, keepdims=True), np.finfo(np.float32).tiny)
+    weights = proximity.tocoo(copy=True)
+    for edges in row_blocks(weights.nnz, unit.shape[1]):
+        correlations = np.einsum("ij,ij->i", unit[weights.row[edges]], unit[weights.col[edges]])
+        weights.data[edges] = np.maximum(correlations, 0)
+    weights.eliminate_zeros()
+    return normalise(weights.tocsr(), target=1)

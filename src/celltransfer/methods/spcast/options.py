@@ -1,0 +1,44 @@
+"""SpCAST's settings."""
+
+from dataclasses import dataclass
+from math import ceil, isfinite
+
+from celltransfer.errors import InputError
+
+DEFAULT_STEPS = 400
+MAX_BATCH_SIZE = 4096  # the MMD's matrices grow with its square, to 0.8 GB here
+
+
+@dataclass(frozen=True, kw_only=True)
+class Options:
+    """The paper's values where it gives them; docs/methods/spcast.md says how the others were chosen."""
+
+    steps: int | None = None  # exactly this many updates
+    epochs: int | None = None  # instead of `steps`: passes over the query, or over the reference in `train`
+    batch_size: int = 256  # cells from each side
+    genes: int = 2000  # at most this many variable genes
+    alpha: float = 0.2  # weight of the neighbours in spatial enhancement
+    neighbours: int = 30  # spatial neighbours in the enhancement
+    noise: float = 0.75  # spread of the noise on reference cells, relative to their mean non-zero value
+    mmd_weight: float = 0.03
+    reconstruction_weight: float = 0.01
+
+    def __post_init__(self) -> None:
+        for name in ("steps", "epochs", "batch_size", "genes", "neighbours"):
+            value = getattr(self, name)
+            if value is not None and value < 1:
+                raise InputError(f"spcast's {name} must be at least 1, not {value}.")
+        for name in ("alpha", "noise", "mmd_weight", "reconstruction_weight"):
+            value = getattr(self, name)
+            if not (isfinite(value) and value >= 0):
+                raise InputError(f"spcast's {name} must be a number from 0 up, not {value}.")
+        if self.batch_size > MAX_BATCH_SIZE:
+            raise InputError(f"spcast's batch_size must be at most {MAX_BATCH_SIZE}, not {self.batch_size}.")
+        if self.steps is not None and self.epochs is not None:
+            raise InputError("Give spcast either steps or epochs, not both.")
+
+    def count_steps(self, n_cells: int) -> int:
+        """The number of updates, where an epoch is a pass over `n_cells`."""
+        if self.epochs is not None:
+            return self.epochs * ceil(n_cells / self.batch_size)
+        return self.steps or DEFAULT_STEPS
