@@ -1,4 +1,6 @@
 import os
+import subprocess
+import sys
 from pathlib import Path
 
 import anndata
@@ -36,3 +38,18 @@ def test_data():
     if not os.environ.get("CELLTRANSFER_TEST_DATA"):
         pytest.skip("CELLTRANSFER_TEST_DATA is not set")
     return Path(os.environ["CELLTRANSFER_TEST_DATA"])
+
+
+@pytest.fixture(scope="session")
+def snakemake():
+    """Runs the real workflow in `folder`, and returns the finished process with all of its output in `stdout`."""
+
+    def run(folder, *arguments, check=True, **config):
+        command = [sys.executable, "-m", "snakemake", *arguments, "--snakefile", ROOT / "Snakefile", "--cores", "2"]
+        if config:
+            command += ["--config", *(f"{key}={value}" for key, value in config.items())]
+        process = subprocess.run(command, cwd=folder, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True)
+        assert process.returncode == 0 or not check, process.stdout
+        return process
+
+    return run

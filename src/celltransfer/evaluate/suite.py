@@ -1,6 +1,7 @@
 """Where a suite's results lie. It imports only the standard library, since the workflow reads it while parsing."""
 
 import json
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -9,6 +10,7 @@ from celltransfer.atomic import atomic_path
 
 DEFAULT_VARIANT = "default"
 NOT_RUN = "not run yet"  # the reason of a `skipped` row whose job has not finished
+LABELS, SECTION = "label", "section"  # the columns of prepared references and queries
 
 
 @dataclass(frozen=True)
@@ -88,6 +90,11 @@ class SuiteFolder:
 
     def log(self, run: Run) -> Path:
         return self.root / "logs" / run.pair / f"{run.name}.log"
+
+
+def first_missing(records: Iterable[Path | str]) -> str | None:
+    """The reason of the first record whose status is not `ok`."""
+    return next((record["reason"] for record in map(read_json, records) if record["status"] != "ok"), None)
 
 
 def read_json(path: Path | str) -> Any:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from importlib import import_module
 from importlib.util import find_spec
 from types import ModuleType
-from typing import Literal
+from typing import Any, Literal
 
 from celltransfer.errors import MethodUnavailable, unknown_name
 
@@ -21,7 +21,7 @@ class Method:
     name: str
     title: str
     module: str  # below celltransfer.methods
-    origin: Literal["own", "official", "port", "re-implementation", "control"]
+    origin: Literal["own", "official", "port", "re-implementation", "control", "user"]
     citation: str
     tasks: tuple[str, ...] = SPATIAL + PATIENT  # the pairs that it is benchmarked on
     paper: Literal["spcast", "scadaptanno"] | None = None  # whose benchmark it belongs to
@@ -118,3 +118,9 @@ def find_method(name: str) -> Method:
         return METHODS[str(name).strip().lower()]
     except KeyError:
         raise unknown_name("method", name, METHODS) from None
+
+
+def command_method(name: str, settings: dict[str, Any]) -> Method:
+    """The entry for a user's own program, from its lines under `custom_methods` in the workflow's config."""
+    flags = {key: value for key, value in settings.items() if key not in ("command", "environment")}
+    return Method(name, name, "command", "user", "Defined in the config", environment="user", cost=10, **flags)

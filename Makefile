@@ -1,0 +1,29 @@
+PYTHON ?= python3
+CORES ?= all
+BIN := .venv/bin
+
+.PHONY: demo test lint install pins
+
+demo: install
+	$(BIN)/snakemake demo --cores $(CORES)
+
+test: install
+	$(BIN)/pytest --numprocesses auto --maxprocesses 4
+
+lint: install
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/snakefmt --check Snakefile workflow
+	$(BIN)/snakemake --lint
+
+install: .venv/installed
+
+.venv/installed: pyproject.toml requirements.txt
+	$(PYTHON) -m venv .venv
+	$(BIN)/python -m pip install --quiet --constraint requirements.txt --editable ".[workflow,dev]"
+	touch $@
+
+# Pins whatever .venv holds. Local version labels, such as torch's +cpu, would not install elsewhere.
+pins:
+	$(BIN)/python -m pip freeze --exclude-editable | sed 's/+.*//' > requirements.txt

@@ -1,0 +1,46 @@
+# Override any of these with `--config key=value`. README.md beside this file explains them.
+
+# What to run. null leaves the choice to the suite.
+pairs: null
+suite: null
+methods: null
+seeds: null
+label_space: null
+preset: full
+platforms: null
+cohorts: null
+only: null
+baseline: null
+
+# How to run it.
+gpu: false
+retry: false
+time_limit: 240 # minutes
+
+# The papers' data.
+sources: null # config/sources.yaml
+data_dir: resources
+source: public
+reading: A
+kegg: false
+
+custom_methods: {}
+
+suites:
+  demo:
+    sheet: demo.tsv
+    methods: &without_conda [recast, spcast, scadaptanno, logistic, svm, majority, random]
+    seeds: [0]
+  custom:
+    methods: *without_conda
+  spatial:
+    sheet: { A: spatial.tsv, B: spatial_b.tsv }
+    paper: spcast
+    label_space: shared
+  cancer:
+    sheet: cancer.tsv
+    paper: scadaptanno
+  tutorials:
+    sheet: tutorials.tsv
+    methods: [spcast]
+    label_space: shared

@@ -1,0 +1,28 @@
+# The library's own methods and every step around them.
+channels:
+  - conda-forge
+dependencies:
+  - python=3.11
+  - pytorch-cpu=2.13
+  - anndata=0.12
+  - jinja2
+  - jsonschema
+  - matplotlib-base
+  - numba
+  - openpyxl
+  - pandas=2.3
+  - pooch
+  - psutil
+  - pyyaml
+  - requests
+  - safetensors
+  - scanpy=1.11
+  - scikit-learn
+  - seaborn-base
+  - shap
+  - statsmodels
+  - threadpoolctl
+  - tqdm
+  - pip
+  - pip:
+      - harmonypy==2.1.0

@@ -1,0 +1,28 @@
+# core.yaml with a CUDA build of torch. Keep the two in step.
+channels:
+  - conda-forge
+dependencies:
+  - python=3.11
+  - anndata=0.12
+  - jinja2
+  - jsonschema
+  - matplotlib-base
+  - numba
+  - openpyxl
+  - pandas=2.3
+  - pooch
+  - psutil
+  - pyyaml
+  - requests
+  - safetensors
+  - scanpy=1.11
+  - scikit-learn
+  - seaborn-base
+  - shap
+  - statsmodels
+  - threadpoolctl
+  - tqdm
+  - pip
+  - pip:
+      - harmonypy==2.1.0
+      - torch==2.13.0 # on Linux, this build brings its own CUDA libraries

@@ -1,0 +1,4 @@
+from celltransfer.benchmark.step import run_step
+from celltransfer.benchmark.supervisor import supervise
+
+run_step(supervise)

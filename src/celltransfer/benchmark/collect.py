@@ -1,0 +1,82 @@
+"""Scoring the runs of each pair, and gathering a suite's scores."""
+
+from collections import defaultdict
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from celltransfer.benchmark.jobs import Jobs
+from celltransfer.benchmark.pair import describe
+from celltransfer.benchmark.plan import Plan, Suite
+from celltransfer.evaluate.scores import METRICS, score
+from celltransfer.evaluate.suite import NOT_RUN, read_json, write_json
+from celltransfer.io.tables import read_written_table, write_table
+
+COLUMNS = (
+    *("pair", "task", "group", "method", "variant", "seed", "label_space", "status", "reason"),
+    *METRICS,
+    *("seconds", "peak_mb", "gpu_peak_mb", "device", "threads", "log"),
+)
+UNFINISHED = {"status": "skipped", "reason": NOT_RUN}
+
+
+def score_pair(config: dict[str, Any], suite: str, pair: str) -> None:
+    jobs = Jobs(Plan(config))
+    planned = jobs.plan.suite(suite)
+    write_json(planned.folder.pair_scores(pair), _scored(jobs, planned, pair))
+
+
+def gather_suite(config: dict[str, Any], suite: str) -> None:
+    planned = Plan(config).suite(suite)
+    _write_scores(planned, [read_json(planned.folder.pair_scores(pair)) for pair in planned.pairs])
+
+
+def gather_finished(jobs: Jobs, suite: Suite) -> None:
+    """Write the suite's scores from whatever has finished; other runs get a row that says so."""
+    _write_scores(suite, [_scored(jobs, suite, pair) for pair in suite.pairs])
+
+
+def _scored(jobs: Jobs, suite: Suite, pair: str) -> dict[str, Any]:
+    """The pair's facts, and a row for each of its runs."""
+    folder = suite.folder
+    facts = _current(folder.facts(pair), jobs.pair(suite, pair).fingerprint) or describe(suite.pairs[pair]) | UNFINISHED
+    truth = read_written_table(folder.truth(pair))["label"] if facts["status"] == "ok" else None
+    rows = []
+    for run in suite.runs_of(pair):
+        row = asdict(run) | {"task": facts["task"], "group": facts["group"], "label_space": suite.label_space}
+        record = _current(folder.record(run), jobs.method(suite, run).fingerprint)
+        if record is None or (record["status"] == "ok" and (truth is None or not folder.labels(run).exists())):
+            rows.append(row | UNFINISHED)
+            continue
+        if record["status"] == "ok":
+            cells = read_written_table(folder.labels(run), numeric=("confidence", "novelty"))
+            row |= score(cells, truth, facts["reference_types"])
+        rows.append(row | record | {"log": str(folder.log(run))})
+    return {"facts": facts, "rows": rows}
+
+
+def _current(record: Path, fingerprint: str) -> dict[str, Any] | None:
+    """The record, unless it is absent or was made from other data, settings or code."""
+    content = read_json(record) if record.exists() else {}
+    return content if content.get("fingerprint") == fingerprint else None
+
+
+def _write_scores(suite: Suite, pairs: list[dict[str, Any]]) -> None:
+    rows = [row for pair in pairs for row in pair["rows"]]
+    versions = defaultdict(set)
+    for row in rows:
+        for package, version in row.get("versions", {}).items():
+            versions[package].add(version)
+    summary = {
+        "suite": suite.name,
+        "label_space": suite.label_space,
+        "paper": suite.definition.get("paper"),
+        "versions": {package: sorted(found) for package, found in versions.items()},
+        "hardware": sorted({row["hardware"] for row in rows if "hardware" in row}),
+        "pairs": [pair["facts"] for pair in pairs],
+    }
+    write_json(suite.folder.summary, summary)
+    whole_numbers = dict.fromkeys(("peak_mb", "gpu_peak_mb", "threads"), "Int64")
+    write_table(pd.DataFrame(rows, columns=COLUMNS).astype(whole_numbers), suite.folder.scores)

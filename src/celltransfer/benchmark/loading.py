@@ -1,0 +1,114 @@
+"""Loading the cells that a pair names, with the query's true types set apart from what methods may see."""
+
+from collections.abc import Mapping
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from anndata import AnnData
+
+from celltransfer.benchmark.pair import Pair, parse_where
+from celltransfer.errors import InputError, unknown_name
+from celltransfer.evaluate.suite import LABELS
+from celltransfer.io.cell_table import attach_table
+from celltransfer.io.columns import as_labels, as_text, find_column
+from celltransfer.io.notes import Notes
+from celltransfer.io.read import read_cells
+from celltransfer.io.rows import column_key, read_rows
+from celltransfer.io.strip import strip_query, strip_reference
+
+FEWEST_SHARED_CELLS = 10  # in the reference, for a type to count under the shared label space
+
+
+def load_pair(pair: Pair, label_space: str = "open") -> tuple[AnnData, AnnData, pd.Series]:
+    """The reference with `obs["label"]`, the query with `obs["section"]`, and the query's true types."""
+    reference = load_reference(pair, Notes())
+    query, truth, types = load_query(pair, reference.obs[LABELS].value_counts().to_dict(), label_space, Notes())
+    return reference[reference.obs[LABELS].isin(types)].copy(), query, truth
+
+
+def load_reference(pair: Pair, notes: Notes) -> AnnData:
+    cells = _read(pair.reference, pair.reference_table, pair.labels, notes)
+    cells = _cut(cells, _chosen(cells, pair.reference_where, "reference_where"))
+    cells.obs[LABELS] = _mapped(find_column(cells.obs, pair.labels, "label column of the reference"), pair.label_map)
+    return strip_reference(cells, LABELS, notes)
+
+
+def load_query(
+    pair: Pair, reference_sizes: Mapping[str, int], label_space: str, notes: Notes
+) -> tuple[AnnData, pd.Series, list[str]]:
+    """The query without labels, its true types (NaN where unknown), and the reference's types that stay in play."""
+    truth_column = pair.query_labels or pair.labels
+    if pair.section and column_key(pair.section) == column_key(truth_column):
+        raise InputError("`section` names the query's labels, which no method may see.")
+    cells = _read(pair.query, pair.query_table, truth_column, notes)
+    chosen = _chosen(cells, pair.query_where, "query_where")
+    if pair.reference == pair.query:
+        _refuse_shared_cells(pair, cells, chosen, truth_column)
+    cells = _cut(cells, chosen)
+    truth = _truth(pair, cells, truth_column)
+
+    types = list(reference_sizes)
+    if truth.notna().any() and not truth.isin(types).any():
+        notes.warn("The query's labels share no name with the reference's, so every cell counts as wrong.")
+    if label_space == "shared" and truth.notna().any():
+        present = set(truth.dropna())
+        types = [name for name in types if name in present and reference_sizes[name] >= FEWEST_SHARED_CELLS]
+        if len(types) < 2:
+            raise InputError(
+                f"Under label_space=shared, {len(types)} types are left, and at least 2 are needed. "
+                "Bring the names together with a `label_map`, or use label_space=open."
+            )
+        kept = (truth.isin(types) | truth.isna()).to_numpy()
+        cells, truth = _cut(cells, kept), truth[kept]
+    return strip_query(cells, pair.section, notes), truth, types
+
+
+def _read(path: str, table: str | None, label_column: str, notes: Notes) -> AnnData:
+    cells = read_cells(path)
+    return attach_table(cells, table, [label_column], notes) if table else cells
+
+
+def _chosen(cells: AnnData, where: str | None, source: str) -> np.ndarray:
+    if where is None:
+        return np.ones(cells.n_obs, bool)
+    name, values = parse_where(where)
+    column = as_text(find_column(cells.obs, name, f"column in {source}"))
+    present = sorted(column.dropna().unique())
+    for value in values:
+        if value not in present:
+            raise unknown_name(f"{name} in {source}", value, present)
+    return column.isin(values).to_numpy()
+
+
+def _cut(cells: AnnData, kept: np.ndarray) -> AnnData:
+    return cells if kept.all() else cells[kept].copy()
+
+
+def _truth(pair: Pair, cells: AnnData, column: str) -> pd.Series:
+    if pair.query_labels is None and column_key(column) not in map(column_key, cells.obs.columns):
+        return pd.Series(np.nan, index=cells.obs_names, dtype=object)
+    return _mapped(find_column(cells.obs, column, "label column of the query"), pair.label_map)
+
+
+def _mapped(column: pd.Series, label_map: str | None) -> pd.Series:
+    labels = as_labels(column)
+    if label_map is None:
+        return labels
+    new_names: dict[str, str] = {}
+    for line, row in read_rows(Path(label_map), required=("from", "to")).items():
+        if "from" not in row or new_names.setdefault(row["from"], row.get("to", "")) != row.get("to", ""):
+            raise InputError(f"{label_map}, line {line}: `from` is empty, or was given another `to` above.")
+    return as_labels(labels.map(lambda name: new_names.get(name, name)))
+
+
+def _refuse_shared_cells(pair: Pair, cells: AnnData, in_query: np.ndarray, truth_column: str) -> None:
+    """A method must not meet a scored cell in the reference, label and all."""
+    if pair.reference_table and pair.reference_table != pair.query_table:
+        cells = attach_table(cells, pair.reference_table, [pair.labels])  # `reference_where` may name its columns
+    in_reference = _chosen(cells, pair.reference_where, "reference_where")
+    if count := (in_query & in_reference & _truth(pair, cells, truth_column).notna()).sum():
+        raise InputError(
+            f"{count:,} labelled cells of {pair.query} are in both the reference and the query. "
+            "Choose different cells with `reference_where` and `query_where`."
+        )

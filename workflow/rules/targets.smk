@@ -1,0 +1,23 @@
+rule all:
+    """Both papers' benchmarks, or the pairs of `--config pairs=`."""
+    input:
+        results_of(*PLAN.selected),
+    default_target: True
+    localrule: True
+
+
+for suite_name in ("demo", *PAPER_SUITES, "tutorials"):
+
+    rule:
+        name:
+            suite_name
+        input:
+            results_of(suite_name),
+        localrule: True
+
+
+rule data:
+    """Download and convert every dataset, as on a cluster's login node."""
+    input:
+        all_datasets,
+    localrule: True
