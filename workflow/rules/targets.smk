@@ -1,8 +1,8 @@
 rule all:
+    default_target: True
     """Both papers' benchmarks, or the pairs of `--config pairs=`."""
     input:
         results_of(*PLAN.selected),
-    default_target: True
     localrule: True
 
 

@@ -27,7 +27,7 @@ COMMON_PACKAGES = ("anndata", "numpy", "scipy", "pandas")
 PACKAGES_IF_USED = {"torch": "torch", "scanpy": "scanpy", "sklearn": "scikit-learn", "harmonypy": "harmonypy"}
 
 
-def run_anddescribe_error(scratch: str, **keywords: Any) -> None:
+def run_and_describe(scratch: str, **keywords: Any) -> None:
     """Leave the results in `scratch`, with ending.json to say how it went."""
     threading.Thread(target=_end_with_supervisor, daemon=True).start()
     try:
