@@ -1,0 +1,1 @@
+"""Baselines that run their own published package. docs/methods/baselines.md lists every setting and shim."""

@@ -1,0 +1,68 @@
+"""cell2location: signatures by negative binomial regression, then each cell as a location that holds one cell."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from celltransfer.io.cells import Query, Reference
+from celltransfer.methods.contract import Context, Prediction
+from celltransfer.methods.wrapped.calling import (
+    contained,
+    lightning_device,
+    lightning_settings,
+    require_at_least,
+    seeded,
+)
+from celltransfer.methods.wrapped.handover import (
+    LABELS,
+    as_anndata,
+    labelled_anndata,
+    random_chunks,
+    repeat_query,
+    type_names,
+)
+
+DETECTION_ALPHA = 20  # the tutorial's value, which allows for much variation in depth
+SIGNATURE_BATCH = 2500
+MIN_CELLS = 2  # the model squeezes a single cell's axis away
+
+
+@dataclass(frozen=True)
+class Options:
+    epochs: int = 30_000
+    signature_epochs: int = 250
+    chunk_cells: int = 30_000  # every epoch holds all of a chunk's cells at once
+
+    def __post_init__(self) -> None:
+        require_at_least(self, epochs=1, signature_epochs=1, chunk_cells=100)
+
+
+def run(reference: Reference, query: Query, options: Options, context: Context) -> Prediction:
+    n_cells = query.counts.shape[0]
+    query = repeat_query(query, MIN_CELLS)
+    labels = np.empty(query.counts.shape[0], np.intp)
+    with contained() as folder:
+        from cell2location.models import Cell2location, RegressionModel
+
+        accelerator, device = lightning_device(context)
+        placement = {"accelerator": accelerator, "device": device}
+        training = lightning_settings(folder) | placement
+        with seeded(context):
+            labelled = labelled_anndata(reference)
+            RegressionModel.setup_anndata(labelled, labels_key=LABELS)
+            regression = RegressionModel(labelled)
+            regression.train(max_epochs=options.signature_epochs, **training)
+            regression.export_posterior(labelled, sample_kwargs={"batch_size": SIGNATURE_BATCH, **placement})
+            signatures = labelled.varm["means_per_cluster_mu_fg"].set_axis(type_names(reference), axis=1)
+
+            for cells in random_chunks(np.arange(len(labels)), options.chunk_cells, context.seed):
+                chunk = as_anndata(query.counts[cells])
+                chunk.obs["section"] = query.sections[cells].astype(str)
+                Cell2location.setup_anndata(chunk, batch_key="section")
+                model = Cell2location(
+                    chunk, cell_state_df=signatures, N_cells_per_location=1, detection_alpha=DETECTION_ALPHA
+                )
+                model.train(max_epochs=options.epochs, **training)
+                model.export_posterior(chunk, use_quantiles=True, add_to_obsm=["q05"], sample_kwargs=placement)
+                labels[cells] = chunk.obsm["q05_cell_abundance_w_sf"].to_numpy().argmax(axis=1)
+    return Prediction(labels=labels[:n_cells])

@@ -1,0 +1,100 @@
+"""Cells in the shapes that the packages take.
+
+Packages get numbered types and genes. They variously change the case of names, reserve some ("Unknown"), or forbid
+characters in them.
+"""
+
+from collections.abc import Iterable
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+from anndata import AnnData
+from scipy.sparse import csr_matrix
+
+from celltransfer.io.cells import Query, Reference
+from celltransfer.methods.contract import REJECTED
+
+LABELS = "cell_type"
+
+
+def numbered(prefix: str, count: int) -> pd.Index:
+    """Names that sort in the order of their numbers."""
+    return pd.Index([f"{prefix}{number:08d}" for number in range(count)], dtype=object)
+
+
+def type_names(reference: Reference) -> pd.Index:
+    return numbered("type", len(reference.types))
+
+
+def type_indices(names: Iterable[str], reference: Reference) -> np.ndarray:
+    """The types that a package's answers stand for; any other answer is a rejection."""
+    indices = type_names(reference).get_indexer(list(names))
+    return np.where(indices < 0, REJECTED, indices)
+
+
+def as_anndata(matrix: csr_matrix, prefix: str = "query") -> AnnData:
+    """A copy, since the packages write to their input."""
+    n_cells, n_genes = matrix.shape
+    cells, genes = pd.DataFrame(index=numbered(prefix, n_cells)), pd.DataFrame(index=numbered("G", n_genes))
+    return AnnData(matrix.copy(), obs=cells, var=genes)
+
+
+def labelled_anndata(reference: Reference, matrix: csr_matrix | None = None) -> AnnData:
+    """The reference's counts, or other values of the same cells, with the types in `obs[LABELS]`."""
+    data = as_anndata(reference.counts if matrix is None else matrix, "reference")
+    data.obs[LABELS] = pd.Categorical.from_codes(reference.labels, type_names(reference))
+    return data
+
+
+def median_total(counts: csr_matrix) -> float:
+    """The depth to which scanpy's `normalize_total` scales by default."""
+    return float(np.median(np.asarray(counts.sum(axis=1))))
+
+
+def random_chunks(cells: np.ndarray, size: int, seed: int) -> list[np.ndarray]:
+    """The cells, dealt at random into equal parts of at most `size`, so that each part has the whole's mix of types."""
+    shuffled = np.random.default_rng(seed).permutation(cells)
+    return [np.sort(part) for part in np.array_split(shuffled, -(-len(cells) // size))]
+
+
+def sample_reference(reference: Reference, size: int, seed: int) -> Reference:
+    """About `size` cells, in the types' proportions and with every type kept."""
+    share = size / len(reference.labels)
+    if share >= 1:
+        return reference
+    rng = np.random.default_rng(seed)
+    members = [np.flatnonzero(reference.labels == label) for label in range(len(reference.types))]
+    drawn = [rng.choice(cells, max(1, round(share * len(cells))), replace=False) for cells in members]
+    return reference_rows(reference, np.sort(np.concatenate(drawn)))
+
+
+def reference_rows(reference: Reference, rows: np.ndarray) -> Reference:
+    return replace(
+        reference, counts=reference.counts[rows], totals=reference.totals[rows], labels=reference.labels[rows]
+    )
+
+
+def repeat_query(query: Query, size: int) -> Query:
+    """The query, followed by copies of its cells up to `size`, for packages that fail on a handful of cells."""
+    n_cells = query.counts.shape[0]
+    if n_cells >= size:
+        return query
+    copies, rows = np.divmod(np.arange(size), n_cells)
+    coordinates = query.coordinates
+    return replace(
+        query,
+        counts=query.counts[rows],
+        all_counts=query.all_counts[rows],
+        totals=query.totals[rows],
+        sections=query.sections[rows],
+        coordinates=None if coordinates is None else lay_apart(coordinates[rows], copies),
+    )
+
+
+def lay_apart(coordinates: np.ndarray, groups: np.ndarray) -> np.ndarray:
+    """Move the groups of cells onto a square grid, further from each other than they are wide."""
+    placed = coordinates - pd.DataFrame(coordinates).groupby(groups).transform("min").to_numpy(np.float64)
+    pitch = 3 * (placed.max() or 1)
+    per_row = int(np.ceil(np.sqrt(groups.max() + 1)))
+    return placed + pitch * np.column_stack(np.divmod(groups, per_row))

@@ -1,0 +1,48 @@
+"""Seurat: labels transferred through anchors between reference and query. seurat.R does the work."""
+
+import os
+import subprocess
+from importlib.resources import as_file, files
+from pathlib import Path
+
+import numpy as np
+from scipy.sparse import csr_matrix, vstack
+
+from celltransfer.errors import MethodUnavailable
+from celltransfer.io.cells import Query, Reference
+from celltransfer.methods.contract import Context, NoOptions, Prediction
+from celltransfer.methods.wrapped.calling import contained
+
+SEURAT_MISSING = 3  # the script's exit status
+MIN_CELLS = 20  # fewer give too few anchors to weigh
+R_SEED_LIMIT = 2**31
+
+
+def run(reference: Reference, query: Query, options: NoOptions, context: Context) -> Prediction:
+    n_cells = query.counts.shape[0]
+    # Copies of a cell are at distance 0, by which Seurat divides; so reference cells fill up a tiny query.
+    fillers = np.random.default_rng(context.seed).permutation(len(reference.labels))[: max(0, MIN_CELLS - n_cells)]
+    with contained() as folder, as_file(files(__package__) / "seurat.R") as script:
+        write_counts(reference.counts, folder / "reference")
+        write_counts(vstack([query.counts, reference.counts[fillers]], format="csr"), folder / "query")
+        reference.labels.astype(np.int32).tofile(folder / "labels")
+        # Packages in a personal library, built for another R, would come before those of the environment.
+        variables = os.environ | {"R_LIBS": "", "R_LIBS_USER": str(folder), "TMPDIR": str(folder)}
+        command = ["Rscript", "--vanilla", str(script), str(context.seed % R_SEED_LIMIT)]
+        finished = subprocess.run(command, cwd=folder, env=variables, stdin=subprocess.DEVNULL, check=False)
+        if finished.returncode == SEURAT_MISSING:
+            raise MethodUnavailable(
+                "seurat needs the R package Seurat 5, which the Rscript on PATH does not have (personal R libraries "
+                "are ignored). Run the workflow with --use-conda, or install what envs/seurat.yaml lists."
+            )
+        finished.check_returncode()
+        scores = np.fromfile(folder / "scores").reshape(len(reference.types), -1).T[:n_cells]
+    return Prediction.from_probabilities(scores / scores.sum(axis=1, keepdims=True))
+
+
+def write_counts(counts: csr_matrix, path: Path) -> None:
+    """Compressed rows of cells × genes, which R reads as compressed columns of genes × cells."""
+    with path.open("wb") as file:
+        for integers in (counts.shape, counts.indptr, counts.indices):
+            np.asarray(integers, np.int32).tofile(file)
+        counts.data.astype(np.float32).tofile(file)

@@ -1,0 +1,73 @@
+"""Tangram: a mapping of the reference onto the query's cells that best rebuilds their expression."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from celltransfer.errors import unknown_name
+from celltransfer.io.cells import Query, Reference
+from celltransfer.methods.contract import REJECTED, Context, Prediction
+from celltransfer.methods.preprocessing import normalise
+from celltransfer.methods.wrapped.calling import contained, require_at_least, seeded
+from celltransfer.methods.wrapped.handover import (
+    LABELS,
+    as_anndata,
+    labelled_anndata,
+    median_total,
+    random_chunks,
+    sample_reference,
+    type_names,
+)
+from celltransfer.progress import progress
+
+MODES = ("clusters", "cells")
+
+
+@dataclass(frozen=True)
+class Options:
+    mode: str = "clusters"  # the authors' choice when reference and query are different specimens
+    epochs: int = 1000
+    chunk_cells: int = 10_000
+    reference_cells: int = 20_000  # at most, in the mode "cells", whose mapping is reference × chunk
+
+    def __post_init__(self) -> None:
+        if self.mode not in MODES:
+            raise unknown_name("mode", self.mode, MODES)
+        require_at_least(self, epochs=1, chunk_cells=100, reference_cells=100)
+
+
+def run(reference: Reference, query: Query, options: Options, context: Context) -> Prediction:
+    if options.mode == "cells":
+        reference = sample_reference(reference, options.reference_cells, context.seed)
+    normalised = normalise(reference.counts, target=median_total(reference.counts))
+    labels = np.empty(query.counts.shape[0], np.intp)
+    with contained():
+        import tangram
+
+        with seeded(context):
+            for cells in progress(random_chunks(np.arange(len(labels)), options.chunk_cells, context.seed), "Tangram"):
+                labelled, chunk = labelled_anndata(reference, normalised), as_anndata(query.counts[cells])
+                tangram.pp_adatas(labelled, chunk)
+                # They come out of a set, in an order that changes between processes.
+                labelled.uns["training_genes"] = chunk.uns["training_genes"] = sorted(chunk.uns["training_genes"])
+                mapping = tangram.map_cells_to_space(
+                    labelled,
+                    chunk,
+                    mode=options.mode,
+                    cluster_label=LABELS,
+                    density_prior="uniform",  # documented for data of single-cell resolution
+                    num_epochs=options.epochs,
+                    device=context.device,
+                    verbose=False,
+                )
+                tangram.project_cell_annotations(mapping, chunk, annotation=LABELS)
+                labels[cells] = best_types(chunk.obsm["tangram_ct_pred"][type_names(reference)].to_numpy())
+    return Prediction(labels=labels)
+
+
+def best_types(scores: np.ndarray) -> np.ndarray:
+    """Each cell's highest score, after scaling every type's from 0 to 1 as Tangram's own maps do."""
+    spread = np.ptp(scores, axis=0)
+    if not spread.any():  # a single cell receives the whole reference, whatever it expresses
+        return np.full(len(scores), REJECTED)
+    return ((scores - scores.min(axis=0)) / np.where(spread > 0, spread, 1)).argmax(axis=1)
