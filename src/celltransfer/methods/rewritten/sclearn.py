@@ -75,7 +75,7 @@ def _excess_dropout_test(dropouts: np.ndarray, means: np.ndarray, variances: np.
 
 
 def _discriminative_components(cells: csr_matrix, members: list[np.ndarray], rng: np.random.Generator) -> np.ndarray:
-    """Genes × dimensions: separates random groups of cells of different types, and whitens the scatter within groups."""
+    """Genes × dimensions: separates random groups of different types, and whitens the scatter within groups."""
     groups: list[np.ndarray] = []
     for of_type in members:
         size = int(np.ceil(GROUP_SHARE * len(of_type))) + 1

@@ -17,6 +17,7 @@ KMEANS_ITERATIONS = 50
 SLOTS = 10
 VOTERS = 3
 MIN_SIMILARITY = 0.5
+ROUNDING_ERROR = 1e-6  # equal rows tie, though a matrix product may round them differently
 REFERENCE_BLOCK = 512  # few reference cells at a time, so that each step of the scan serves many query cells
 
 
@@ -82,7 +83,7 @@ def scan(cells: np.ndarray, index: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     worst = similarities.min(axis=1)
     for start in range(SLOTS, len(index), REFERENCE_BLOCK):
         for row, candidates in enumerate(index[start : start + REFERENCE_BLOCK] @ cells.T, start):
-            improved = np.flatnonzero(candidates > worst)
+            improved = np.flatnonzero(candidates > worst + ROUNDING_ERROR)
             if len(improved):
                 slots = similarities[improved].argmin(axis=1)
                 similarities[improved, slots] = candidates[improved]

@@ -10,7 +10,7 @@ from celltransfer.errors import InputError
 from celltransfer.io.cells import Query, Reference
 from celltransfer.methods.contract import REJECTED, Context, Prediction
 from celltransfer.methods.preprocessing import column_moments, group_means, normalise, row_blocks
-from celltransfer.methods.rewritten.matrices import detection_rates, largest, standard_rows
+from celltransfer.methods.rewritten.matrices import detection_rates, largest, sample_types, standard_rows
 from celltransfer.progress import progress
 
 CELLS_PER_TYPE = 100
@@ -37,7 +37,8 @@ class Options:
 def run(reference: Reference, query: Query, options: Options, context: Context) -> Prediction:
     rng = np.random.default_rng(context.seed)
     n_types = len(reference.types)
-    cells = _training_cells(reference.labels, rng)
+    sizes = np.clip(np.bincount(reference.labels) - HELD_OUT_CELLS, 1, CELLS_PER_TYPE)
+    cells = sample_types(reference.labels, sizes, rng)
     counts, labels = reference.counts[cells], reference.labels[cells]
     candidates = _candidate_genes(normalise(counts, reference.totals[cells]), labels, n_types)
     pairs = np.unique(
@@ -63,13 +64,6 @@ def run(reference: Reference, query: Query, options: Options, context: Context) 
         labels=np.where(winners == n_types, REJECTED, winners),
         probabilities=for_types / for_types.sum(axis=1, keepdims=True),
         confidence=confidence,
-    )
-
-
-def _training_cells(labels: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-    sizes = np.clip(np.bincount(labels) - HELD_OUT_CELLS, 1, CELLS_PER_TYPE)
-    return np.concatenate(
-        [rng.choice(np.flatnonzero(labels == label), size, False) for label, size in enumerate(sizes)]
     )
 
 

@@ -3,8 +3,8 @@
 import numpy as np
 from scipy.optimize import brentq, isotonic_regression
 
-# Of uniform samples of n values, 1% have a dip above (DIP_LIMIT - DIP_CORRECTION / √n) / √n.
-DIP_LIMIT, DIP_CORRECTION = 0.625, 0.3
+# Fitted to simulations: of uniform samples of n values, 1% have a dip above (DIP_LIMIT - DIP_CORRECTION / √n) / √n.
+DIP_LIMIT, DIP_CORRECTION = 0.632, 0.42
 MIN_VALUES = 10
 BINS = 512
 START_SPREAD = 0.2

@@ -9,9 +9,9 @@ from scipy.sparse import csr_matrix
 from celltransfer.errors import InputError
 from celltransfer.io.cells import Query, Reference
 from celltransfer.methods.contract import REJECTED, Context, Prediction
-from celltransfer.methods.preprocessing import row_blocks
+from celltransfer.methods.preprocessing import row_blocks, sample_rows
 from celltransfer.methods.rewritten.spatialscope.likelihood import Likelihood, best_sigma
-from celltransfer.methods.rewritten.spatialscope.mixture import fit_weights, platform_profiles
+from celltransfer.methods.rewritten.spatialscope.mixture import BLOCK_ELEMENTS, fit_weights, platform_profiles
 from celltransfer.methods.rewritten.spatialscope.smoothing import radius_neighbours, sweep
 from celltransfer.progress import progress
 
@@ -77,7 +77,7 @@ def _deep_cells(totals: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     deep = np.flatnonzero(totals > SIGMA_MIN_COUNTS)
     if not len(deep):
         deep = np.flatnonzero(totals >= np.median(totals))
-    return rng.permutation(deep)[:SIGMA_CELLS]
+    return deep[sample_rows(len(deep), SIGMA_CELLS, rng)]
 
 
 def _candidates(weights: np.ndarray) -> np.ndarray:
@@ -92,7 +92,7 @@ def _label_costs(
     """Cells × types: the negative log-likelihood of being purely that type; infinite if it is no candidate."""
     costs = np.full(is_candidate.shape, np.inf)
     cells, types = np.nonzero(is_candidate)
-    for block in row_blocks(len(cells), counts.shape[1], elements=2**18):
+    for block in row_blocks(len(cells), counts.shape[1], BLOCK_ELEMENTS):
         rates = depths[cells[block], None] * profiles[types[block]]
         costs[cells[block], types[block]] = likelihood.costs(counts[cells[block]], rates)
     return costs

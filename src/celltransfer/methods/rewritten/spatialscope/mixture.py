@@ -5,6 +5,7 @@ from scipy.sparse import csr_matrix
 
 from celltransfer.io.cells import Reference
 from celltransfer.methods.preprocessing import group_means, normalise, row_blocks
+from celltransfer.methods.rewritten.matrices import sample_types
 from celltransfer.methods.rewritten.spatialscope.likelihood import Likelihood, table_rows
 from celltransfer.progress import progress
 
@@ -21,7 +22,7 @@ MAX_STEPS = 50
 MIN_CHANGE = 0.001
 MIN_CURVATURE = 0.001
 COORDINATE_PASSES = 15
-BLOCK_ELEMENTS = 2**19
+BLOCK_ELEMENTS = 2**19  # small, as a step holds a dozen arrays of this size
 
 
 def platform_profiles(
@@ -29,8 +30,7 @@ def platform_profiles(
 ) -> tuple[np.ndarray, np.ndarray]:
     """The genes to fit on, and each type's expected share of counts on them, as the query's platform sees it."""
     n_types = len(reference.types)
-    members = (rng.permutation(np.flatnonzero(reference.labels == label)) for label in range(n_types))
-    cells = np.sort(np.concatenate([of_type[:CELLS_PER_TYPE] for of_type in members]))
+    cells = sample_types(reference.labels, np.full(n_types, CELLS_PER_TYPE), rng)
     shares = normalise(reference.counts[cells], reference.totals[cells], target=1)
     profiles = group_means(shares, reference.labels[cells], n_types).astype(np.float64)
 
