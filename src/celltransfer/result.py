@@ -24,6 +24,7 @@ class Result:
     method: str
     cells: pd.DataFrame  # label, confidence, status, and novelty where the method gives it
     probabilities: pd.DataFrame  # cells × types
+    genes: tuple[str, ...] = ()  # those of the query's genes that the reference or the model has too
     notes: tuple[str, ...] = ()  # what was read, derived and matched
     markers: pd.DataFrame | None = None  # cell_type, gene, score, rank
     embedding: np.ndarray | None = None
@@ -48,7 +49,11 @@ class Result:
         if not query.obs_names.equals(self.cells.index):
             raise InputError("This result belongs to another query: the cells' names differ.")
         # Arrays rather than tables, since a type such as Mono/Macro cannot be a key in an HDF5 file.
-        arrays = {"probabilities": self.probabilities, "embedding": self.embedding, "reconstruction": self.reconstruction}
+        arrays = {
+            "probabilities": self.probabilities,
+            "embedding": self.embedding,
+            "reconstruction": self.reconstruction,
+        }
         obsm = {name: np.asarray(array) for name, array in arrays.items() if array is not None}
         taken = {*query.obs.columns, *query.obsm, *query.uns}
         prefix, run = "", 1

@@ -1,63 +1,166 @@
-"""Bringing a reference and a query onto the same genes."""
+"""Bringing a reference and a query onto the same genes, in the form that methods receive."""
 
 from dataclasses import dataclass
-from importlib.resources import files
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
 from anndata import AnnData
 from scipy.sparse import csr_matrix
 
+from celltransfer.errors import InputError, examples
 from celltransfer.io.cells import Query, Reference
+from celltransfer.io.columns import overlapping_sections, read_coordinates, read_labels, read_sections
+from celltransfer.io.expression import Expression, Hints, find_expression
+from celltransfer.io.features import INDEX, symbols
+from celltransfer.io.matching import Match, check_overlap, distinct_genes, explain_mismatch, first_at_each, match_genes
+from celltransfer.io.matrix import Regrouped, row_sums, stored_values
+from celltransfer.io.model import Model
+from celltransfer.io.notes import Notes
+from celltransfer.io.orthologs import Orthologs, read_orthologs
+from celltransfer.progress import progress
+
+MODEL_GENES_NEEDED = 0.5
+MODEL_GENES_EXPECTED = 0.9
+NO_HINTS = Hints()
 
 
 @dataclass(frozen=True)
 class Aligned:
-    reference: Reference
+    reference: Reference | Model
     query: Query
     has_counts: np.ndarray  # which of the file's query cells `query` holds
+    counts_known: bool  # whether the query's values are numbers of molecules
+    query_genes: pd.Series  # the query's names for the genes that it has, by the names that the method sees
 
 
 def align(
     query: AnnData,
-    reference: AnnData,
+    reference: AnnData | Model,
     *,
-    labels: str,
+    labels: str | None = None,
     section: str | None = None,
     platform: str | None = None,
-    orthologs: str | None = None,
+    orthologs: Path | str | None = None,
     needs_counts: bool = False,
+    query_hints: Hints = NO_HINTS,
+    reference_hints: Hints = NO_HINTS,
+    notes: Notes | None = None,
 ) -> Aligned:
-    reference_keys, query_keys = reference.var_names.str.upper(), query.var_names.str.upper()
-    if orthologs:
-        table = pd.read_csv(str(files("celltransfer") / "data" / "orthologs_mouse_human.tsv.gz"), sep="\t")
-        ours, theirs = (table[f"{species}_symbol"].str.upper() for species in orthologs.split(":"))
-        mapping = dict(zip(theirs, ours, strict=True))
-        query_keys = pd.Index([mapping.get(key, f"?{key}") for key in query_keys])
-    shared, in_reference, in_query = np.intersect1d(reference_keys, query_keys, return_indices=True)
-    genes = reference.var_names.to_numpy()[in_reference]
+    """Check both sides and cut them to their shared genes, or the query to a model's genes."""
+    notes = Notes() if notes is None else notes
+    sections = read_sections(query, section)
+    pairs = None if orthologs is None else read_orthologs(orthologs)
+    if isinstance(reference, Model):
+        values = find_expression(query, "query", query_hints, notes)
+        match = _match_model(reference, values, pairs, notes)
+        source: Reference | Model = reference
+    else:
+        types = read_labels(reference, labels, notes)
+        reference_values = find_expression(reference, "reference", reference_hints, notes)
+        values = find_expression(query, "query", query_hints, notes)
+        match = match_genes(reference_values.names, values.names, pairs, notes)
+        check_overlap(match, reference_values.names, values.names, orthologs is not None, notes)
+        source = _labelled_cells(reference_values, types, match.reference, match.genes, needs_counts, notes)
 
-    def values(data: AnnData, columns: np.ndarray) -> tuple[csr_matrix, np.ndarray, np.ndarray, csr_matrix]:
-        whole = csr_matrix(data.X, dtype=np.float32)
-        if needs_counts:
-            whole = whole.rint()
-            whole.eliminate_zeros()
-        part = whole[:, columns].sorted_indices()
-        return part, np.asarray(whole.sum(axis=1)).ravel(), np.asarray(part.sum(axis=1)).ravel() > 0, whole
-
-    counts, totals, keep, _ = values(reference, in_reference)
-    keep &= reference.obs[labels].notna().to_numpy()
-    codes, types = pd.factorize(reference.obs[labels][keep].astype(str))
-    labelled = Reference(counts=counts[keep], genes=genes, totals=totals[keep], labels=codes, types=tuple(types))
-    counts, totals, keep, whole = values(query, in_query)
-    counts = counts[keep]
-    unlabelled = Query(
-        counts=counts,
-        genes=genes,
-        totals=totals[keep],
-        all_counts=counts if len(shared) == query.n_vars else whole[keep][:, np.argsort(query_keys)].sorted_indices(),
-        coordinates=np.asarray(query.obsm["spatial"])[keep, :2] if "spatial" in query.obsm else None,
-        sections=pd.factorize(query.obs[section][keep])[0] if section else np.zeros(keep.sum(), int),
+    layouts = [(match.query, len(match.genes))]
+    if (match.query < 0).any():
+        positions, own_genes = distinct_genes(symbols(values.names))
+        layouts.append((positions, len(own_genes)))
+    matrices, totals, kept = _gather(values, layouts, np.ones(query.n_obs, bool), needs_counts, "Query", notes)
+    coordinates = read_coordinates(query, notes)
+    if coordinates is not None and section is None and (column := overlapping_sections(query, coordinates)):
+        notes.warn(
+            f"Query: the groups in obs[{column!r}] overlap in space. If they are separate sections, give "
+            f"--section {column}, or cells of different sections count as neighbours."
+        )
+    cells = Query(
+        counts=matrices[0],
+        genes=match.genes,
+        totals=totals,
+        all_counts=matrices[-1],
+        coordinates=None if coordinates is None else coordinates[kept],
+        sections=pd.factorize(sections.to_numpy()[kept])[0],
         platform=platform,
     )
-    return Aligned(labelled, unlabelled, keep)
+    first = first_at_each(match.query)
+    own_names = pd.Series(symbols(values.names)[first], match.genes[match.query[first]], dtype=object)
+    return Aligned(source, cells, kept, values.scale.counts != "lost", own_names)
+
+
+def prepare_reference(reference: AnnData, labels: str, needs_counts: bool, hints: Hints, notes: Notes) -> Reference:
+    """A checked reference on all of its genes, to train a model on."""
+    types = read_labels(reference, labels, notes)
+    values = find_expression(reference, "reference", hints, notes)
+    positions, genes = distinct_genes(symbols(values.names))
+    if len(genes) < len(positions):
+        notes.add(f"Reference: summed the values of {len(positions) - len(genes):,} repeats of gene names.")
+    return _labelled_cells(values, types, positions, genes, needs_counts, notes)
+
+
+def _labelled_cells(
+    values: Expression, labels: pd.Series, positions: np.ndarray, genes: np.ndarray, needs_counts: bool, notes: Notes
+) -> Reference:
+    labelled = labels.notna().to_numpy()
+    (counts,), totals, kept = _gather(values, [(positions, len(genes))], labelled, needs_counts, "Reference", notes)
+    codes, types = pd.factorize(labels.to_numpy()[kept])
+    if len(types) < 2:
+        raise InputError(f"Only the reference's type {types[0]!r} has counts on the shared genes; two are needed.")
+    if lost := sorted(set(labels.dropna().unique()) - set(types)):
+        notes.warn(f"Reference: these types have no counts on the shared genes, and are lost: {examples(lost, 20)}.")
+    notes.add(f"Reference: {len(codes):,} labelled cells of {len(types):,} types.")
+    order = first_at_each(positions)
+    return Reference(counts=counts, genes=genes, totals=totals, labels=codes, types=tuple(types), file_positions=order)
+
+
+def _gather(
+    values: Expression,
+    layouts: list[tuple[np.ndarray, int]],
+    wanted: np.ndarray,
+    needs_counts: bool,
+    title: str,
+    notes: Notes,
+) -> tuple[list[csr_matrix], np.ndarray, np.ndarray]:
+    """In one pass: a matrix for each layout of the genes, the cells' totals, and the mask of the cells kept.
+
+    A wanted cell is kept if it has counts in the first layout.
+    """
+    collectors = [Regrouped(positions, width, stored_values(values.matrix)) for positions, width in layouts]
+    kept, totals, start = wanted.copy(), [], 0
+    for block in progress(values.blocks(whole=needs_counts), f"{title} blocks"):
+        parts = [collector.regroup(block) for collector in collectors]
+        keep = kept[start : start + block.shape[0]]
+        keep &= np.diff(parts[0].indptr) > 0
+        for collector, part in zip(collectors, parts, strict=True):
+            collector.append(part if keep.all() else part[keep])
+        totals.append(row_sums(block)[keep])
+        start += block.shape[0]
+    if not kept.any():
+        raise InputError(f"No cell of the {title.lower()} has counts on the shared genes.")
+    if needs_counts and values.scale.counts == "lost":
+        notes.add(f"{title}: the method needs counts, so the linear values were rounded.")
+    if empty := np.count_nonzero(wanted & ~kept):
+        fate = "unassigned" if title == "Query" else "left out"
+        notes.add(f"{title}: cells with no counts on the shared genes are {fate} ({empty:,}).")
+    return [collector.matrix() for collector in collectors], np.concatenate(totals), kept
+
+
+def _match_model(model: Model, values: Expression, orthologs: Orthologs | None, notes: Notes) -> Match:
+    """The query's genes placed among all of the model's."""
+    names = pd.DataFrame({INDEX: model.genes}, dtype=object)
+    match = match_genes(names, values.names, orthologs, notes)
+    present = np.flatnonzero(match.reference >= 0)
+    share = len(present) / len(names)
+    lack = f"lacks {len(names) - len(present):,} of the model's {len(names):,} genes ({1 - share:.0%})"
+    remedy = "Annotate with the reference itself, which trains on the shared genes."
+    if share < MODEL_GENES_NEEDED:
+        raise InputError(
+            f"The query {lack}. {remedy} {explain_mismatch(match, names, values.names, orthologs is not None)}"
+        )
+    if share < MODEL_GENES_EXPECTED:
+        notes.warn(f"Query: it {lack}, which count as zero and may cost accuracy. {remedy}")
+    elif share < 1:
+        notes.add(f"Query: it {lack}, which count as zero.")
+    in_model = np.full(len(match.genes) + 1, -1)
+    in_model[match.reference[present]] = present
+    return Match(model.genes, np.arange(len(names)), in_model[match.query])

@@ -9,7 +9,7 @@ from anndata import AnnData
 
 from celltransfer.errors import InputError, examples
 from celltransfer.io.columns import as_text
-from celltransfer.io.notes import Notes
+from celltransfer.io.notes import Notes, repeated_names_allowed
 from celltransfer.io.rows import column_key
 from celltransfer.io.tables import read_table
 
@@ -70,7 +70,8 @@ def shallow_copy(data: AnnData) -> AnnData:
     slots = {slot: dict(getattr(data, slot)) for slot in ("layers", "obsm", "varm", "obsp", "varp", "uns")}
     slots["layers"].pop(None, None)  # anndata 0.13 lists X among the layers
     raw = data.raw and {"X": data.raw.X, "var": data.raw.var.copy(), "varm": dict(data.raw.varm)}
-    return AnnData(data.X, obs=data.obs.copy(), var=data.var.copy(), raw=raw, **slots)
+    with repeated_names_allowed():
+        return AnnData(data.X, obs=data.obs.copy(), var=data.var.copy(), raw=raw, **slots)
 
 
 def _rows_of_cells(table: pd.DataFrame, cells: pd.Index, source: object, notes: Notes) -> pd.DataFrame:

@@ -25,6 +25,7 @@ class Reference(Cells):
 
     labels: np.ndarray  # indices into `types`
     types: tuple[str, ...]
+    file_positions: np.ndarray | None = None  # each gene's column in the file, for a method that is defined by that
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -44,8 +44,11 @@ def as_labels(column: pd.Series) -> pd.Series:
     return text.mask(text == UNASSIGNED)
 
 
-def read_labels(reference: AnnData, name: str, notes: Notes) -> pd.Series:
+def read_labels(reference: AnnData, name: str | None, notes: Notes) -> pd.Series:
     """The reference's types, with NaN for unlabelled cells. A column that plainly holds something else is refused."""
+    if name is None or not len(reference.obs.columns):
+        columns = examples(reference.obs.columns, 30) or "none; give them in a table with --reference-table"
+        raise InputError(f"Name the reference's column of cell types with --labels. Its columns: {columns}.")
     column = find_column(reference.obs, name, "label column of the reference")
     labels = as_labels(column)
     sizes = labels.value_counts(sort=False)

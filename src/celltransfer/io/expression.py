@@ -56,8 +56,6 @@ class Expression:
 
 def find_expression(data: AnnData, side: str, hints: Hints, notes: Notes) -> Expression:
     """The first matrix that holds counts, or else the usable one that comes closest. `side` names it in messages."""
-    if not isinstance(data, AnnData):
-        raise InputError(f"The {side} must be an AnnData or a path, not {type(data).__name__}.")
     check_shape(data.n_obs, max(data.n_vars, data.raw.n_vars if data.raw else 0), f"The {side}")
     if hints.scale is not None and hints.scale not in UNDO:
         raise unknown_name("scale", hints.scale, UNDO)
@@ -76,7 +74,9 @@ def find_expression(data: AnnData, side: str, hints: Hints, notes: Notes) -> Exp
             break
     if not usable:
         layers = [name for name in data.layers if name is not None]
-        remedy = f"Its layers are {examples(layers, 10)}; name one" if layers else "Add the counts as a layer, and name it"
+        remedy = (
+            f"Its layers are {examples(layers, 10)}; name one" if layers else "Add the counts as a layer, and name it"
+        )
         raise InputError(
             f"The {side} has no usable expression values: {'; '.join(faults) or 'X is empty'}. Counts, normalised "
             f"values or their logs are needed. {remedy} with --{side}-layer ({side}_layer in Python)."
@@ -158,7 +158,9 @@ def _describe(found: Expression, faults: list[str], side: str, notes: Notes) -> 
     for fault in faults:
         notes.add(f"{title}: {fault}, so it is not used.")
     if len(found.dropped):
-        notes.add(f"{title}: dropped {len(found.dropped):,} features that are not genes ({examples(found.dropped, 3)}).")
+        notes.add(
+            f"{title}: dropped {len(found.dropped):,} features that are not genes ({examples(found.dropped, 3)})."
+        )
     if found.scale.assumed:
         notes.warn(
             f"{title}: the values are small enough to be logs, but nothing in them confirms it. They are read as "

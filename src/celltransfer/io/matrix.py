@@ -23,6 +23,14 @@ def stored_values(matrix: csr_matrix | np.ndarray) -> int:
     return matrix.nnz if isinstance(matrix, csr_matrix) else matrix.size
 
 
+def row_sums(matrix: csr_matrix) -> np.ndarray:
+    """Each row's sum as float32. It is added up in float64, so the order of the columns decides nothing."""
+    sums = np.zeros(matrix.shape[0], np.float32)
+    filled = np.diff(matrix.indptr) > 0
+    sums[filled] = np.add.reduceat(matrix.data, matrix.indptr[:-1][filled], dtype=np.float64)
+    return sums
+
+
 def blocks(matrix: csr_matrix | np.ndarray, columns: np.ndarray) -> Iterator[csr_matrix]:
     """Consecutive rows of the columns in a mask, as `clean_block` gives them."""
     n_rows = matrix.shape[0]

@@ -1,6 +1,7 @@
 """A trained model: everything needed to annotate a query without the reference's cells."""
 
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -15,3 +16,9 @@ class Model:
     types: tuple[str, ...]
     options: dict[str, Any]  # as trained; plain JSON values
     arrays: dict[str, np.ndarray]
+
+    def save(self, path: Path | str) -> None:
+        """Write the model as one safetensors file, atomically."""
+        from celltransfer.io.model_file import save_model  # which imports this module
+
+        save_model(self, path)

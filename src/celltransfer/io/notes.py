@@ -1,6 +1,9 @@
 """The account of what was read, derived and matched."""
 
 import logging
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 
 logger = logging.getLogger("celltransfer")
@@ -24,3 +27,11 @@ class Notes:
         for level, text in self._waiting:
             logger.log(level, "%s", text)
         self._waiting.clear()
+
+
+@contextmanager
+def repeated_names_allowed() -> Iterator[None]:
+    """Silence anndata's advice to make names unique: cells are kept by position, and repeated genes are summed."""
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", ".*names are not unique")
+        yield

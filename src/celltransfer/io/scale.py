@@ -44,7 +44,9 @@ class Scale:
 
     def __str__(self) -> str:
         if self.transform == LINEAR:
-            return {"whole": "counts", "per cell": "normalised counts", "lost": "linear values, not counts"}[self.counts]
+            return {"whole": "counts", "per cell": "normalised counts", "lost": "linear values, not counts"}[
+                self.counts
+            ]
         inner = {"whole": "counts", "per cell": "normalised counts", "lost": "normalised values"}[self.counts]
         return f"{self.transform}(1 + {inner})"
 

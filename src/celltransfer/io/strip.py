@@ -8,7 +8,7 @@ from celltransfer.io.columns import read_coordinates, read_labels, read_sections
 from celltransfer.io.expression import Hints, find_expression
 from celltransfer.io.features import INDEX
 from celltransfer.io.matrix import blocks
-from celltransfer.io.notes import Notes
+from celltransfer.io.notes import Notes, repeated_names_allowed
 
 
 def strip_query(query: AnnData, section: str | None = None, notes: Notes | None = None) -> AnnData:
@@ -40,4 +40,5 @@ def _expression_only(data: AnnData, side: str, notes: Notes) -> AnnData:
     var = names.drop(columns=INDEX, errors="ignore").rename(columns=lambda name: f"var_{name}".replace("/", "_"))
     var.index = pd.Index(names.iloc[:, 0].to_numpy(), dtype=object)
     uns = {"log1p": data.uns["log1p"]} if lost and "log1p" in data.uns else {}
-    return AnnData(matrix, obs=pd.DataFrame(index=data.obs_names.rename(None)), var=var, uns=uns)
+    with repeated_names_allowed():
+        return AnnData(matrix, obs=pd.DataFrame(index=data.obs_names.rename(None)), var=var, uns=uns)

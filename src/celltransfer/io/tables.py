@@ -59,19 +59,30 @@ def check_width(table: pd.DataFrame, path: Path | str, layout: Layout) -> None:
 
 def write_table(table: pd.DataFrame, path: Path | str) -> None:
     """Write the columns (not the index) atomically, as TSV or CSV by suffix. Text stays text in a spreadsheet."""
-    guarded = _map_text(table, _guard)
+    texts = _texts(table)
+    guarded = _map_text(table, texts, _guard)
     # The csv module does not quote a lone carriage return by itself.
-    quoting = csv.QUOTE_ALL if _has_carriage_return(guarded) else csv.QUOTE_MINIMAL
+    has_return = any("\r" in "".join(values) for values in texts.values())
+    quoting = csv.QUOTE_ALL if has_return else csv.QUOTE_MINIMAL
     with atomic_path(path) as scratch:
         guarded.to_csv(scratch, sep=_separator(path), index=False, lineterminator="\n", quoting=quoting)
 
 
-def read_written_table(path: Path | str, numeric: Collection[str] = ()) -> pd.DataFrame:
+def read_written_table(
+    path: Path | str, numeric: Collection[str] = (), columns: Collection[str] | None = None
+) -> pd.DataFrame:
     """Read back what `write_table` wrote: `numeric` columns as floats, all others as text, empty fields as NaN."""
     table = pd.read_csv(
-        path, sep=_separator(path), dtype=object, keep_default_na=False, na_values=[""], skip_blank_lines=False
+        path,
+        sep=_separator(path),
+        usecols=columns,
+        dtype=object,
+        keep_default_na=False,
+        na_values=[""],
+        skip_blank_lines=False,
     )
-    return _map_text(table.astype({column: float for column in numeric if column in table}), _unguard)
+    table = table.astype({column: float for column in numeric if column in table})
+    return _map_text(table, _texts(table), _unguard)
 
 
 def _separator(path: Path | str) -> str:
@@ -86,25 +97,21 @@ def _unguard(text: str) -> str:
     return text[1:] if text.startswith("'") and _FORMULA.match(text) else text
 
 
-def _text_columns(table: pd.DataFrame) -> list[int]:
-    return [position for position, dtype in enumerate(table.dtypes) if dtype.kind in "OU"]
+def _texts(table: pd.DataFrame) -> dict[int, list[str]]:
+    """The distinct strings of each column that can hold any."""
+    return {
+        position: [value for value in table.iloc[:, position].unique().tolist() if isinstance(value, str)]
+        for position, dtype in enumerate(table.dtypes)
+        if dtype.kind in "OU"
+    }
 
 
-def _has_carriage_return(table: pd.DataFrame) -> bool:
-    columns = [table.columns, *(table.iloc[:, position].unique() for position in _text_columns(table))]
-    return any("\r" in value for column in columns for value in column if isinstance(value, str))
-
-
-def _map_text(table: pd.DataFrame, change: Callable[[str], str]) -> pd.DataFrame:
+def _map_text(table: pd.DataFrame, texts: dict[int, list[str]], change: Callable[[str], str]) -> pd.DataFrame:
     def change_text(value: object) -> object:
         return change(value) if isinstance(value, str) else value
 
     changed = table.rename(columns=change_text)
-    for position in _text_columns(table):
-        column = table.iloc[:, position]
-        is_categorical = isinstance(column.dtype, pd.CategoricalDtype)
-        if is_categorical:
-            changed.isetitem(position, column.cat.rename_categories(change_text))
-        else:
-            changed.isetitem(position, pd.Series([*map(change_text, column.tolist())], column.index, object))
+    for position, values in texts.items():
+        if any(map(_FORMULA.match, values)):
+            changed.isetitem(position, table.iloc[:, position].astype(object).map(change_text))
     return changed

@@ -1,0 +1,5 @@
+"""`python -m celltransfer`."""
+
+from celltransfer.cli import main
+
+raise SystemExit(main())
