@@ -10,14 +10,18 @@ FAILED = ("failed", "timeout")
 TIE = 1e-9  # scores closer than this differ only by rounding
 
 
-def pair_means(scores: pd.DataFrame, metric: str) -> pd.DataFrame:
-    """Pairs × entries: the mean over seeds of a metric on which higher is better.
+def with_failures(scores: pd.DataFrame, metric: str) -> pd.DataFrame:
+    """The scores, where a run that failed has 0 for this metric: it labelled no cell.
 
-    A run that failed labelled no cell, so it scores 0. A run that was skipped has no score, and neither has any run
-    on a pair without true types. NaN marks an entry with no score on a pair.
+    A run that was skipped still has no score, and neither has any run on a pair without true types.
     """
     scored = scores.groupby("pair")[metric].transform("count") > 0
-    return seed_means(scores.assign(**{metric: scores[metric].mask(scores["status"].isin(FAILED) & scored, 0)}), metric)
+    return scores.assign(**{metric: scores[metric].mask(scores["status"].isin(FAILED) & scored, 0)})
+
+
+def pair_means(scores: pd.DataFrame, metric: str) -> pd.DataFrame:
+    """Pairs × entries: the mean over seeds of a metric on which higher is better, with failures as 0."""
+    return seed_means(with_failures(scores, metric), metric)
 
 
 def seed_means(scores: pd.DataFrame, metric: str) -> pd.DataFrame:

@@ -24,7 +24,8 @@ INK = "#222222"
 MUTED = "#666666"
 STATUS_COLOURS = {"ok": NO_LABEL, "low_signal": PALETTE[0], "novel": PALETTE[1], "rejected": PALETTE[6]}
 
-_RANKED = [name for name, method in METHODS.items() if method.origin != "control"]
+_IN_EVERY_SUITE = ("recast", "spcast", "scadaptanno", "logistic", "svm")  # these get the most distinct colours
+_RANKED = dict.fromkeys([*_IN_EVERY_SUITE, *(name for name, method in METHODS.items() if method.origin != "control")])
 _METHOD_COLOURS = dict(zip(_RANKED, PALETTE, strict=False)) | {"majority": "#4d4d4d", "random": "#999999"}
 _SPARE = PALETTE[len(_RANKED) :] or PALETTE
 

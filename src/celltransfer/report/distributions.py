@@ -84,5 +84,5 @@ def log_x(ax: Axes, values: ArrayLike) -> None:
     decades = np.log10(high / low)
     steps = (1, 2, 5) if decades < 1.7 else (1, 3) if decades < 2.7 else (1,)
     ax.xaxis.set_major_locator(LogLocator(subs=steps, numticks=6))
-    ax.xaxis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:,.10g}"))
+    ax.xaxis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:g}" if value < 1000 else f"{value / 1000:g}k"))
     ax.xaxis.set_minor_locator(NullLocator())

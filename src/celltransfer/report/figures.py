@@ -9,6 +9,7 @@ from pathlib import Path
 from celltransfer.evaluate.board import Board
 from celltransfer.methods.registry import METHODS
 from celltransfer.report import layouts
+from celltransfer.report.colours import INK, MUTED
 from celltransfer.report.panels import REIMPLEMENTED, Panels
 from celltransfer.report.results import Results
 from celltransfer.report.style import CHARACTER_WIDTH, ROW_HEIGHT, save_figure, style
@@ -50,10 +51,8 @@ class Saved:
     caption: str
 
 
-@style()
 def draw_efficiency(results: Results, task: str) -> Saved:
-    figure, source = layouts.accuracy_against_time(Panels(results.boards[task], results.entries))
-    path = save_figure(figure, source, results.folder.figures / f"{task}_accuracy_against_time")
+    path = _save(results, results.boards[task], layouts.accuracy_against_time, f"{task}_accuracy_against_time")
     return Saved(path, "Accuracy against time. Up and left is better; a hollow point was timed on only some pairs.")
 
 
@@ -83,14 +82,17 @@ def _draw(
     if kind.compares and (len(board.entries) < 2 or focus not in board.entries):
         return
     draw = partial(kind.draw, focus=focus) if kind.compares else kind.draw
-    with style():
-        figure, source = draw(Panels(board, results.entries))
-        width, height = figure.get_size_inches()
-        lines = textwrap.wrap(f"{warning} {_footnote(results, board)}".strip(), int(width / CHARACTER_WIDTH))
-        figure.set_figheight(height + ROW_HEIGHT * len(lines))
-        figure.supxlabel("\n".join(lines), x=0.005, ha="left")
-        path = save_figure(figure, source, results.folder.figures / stem)
-    yield Saved(path, title + kind.caption)
+    yield Saved(_save(results, board, draw, stem, warning), title + kind.caption)
+
+
+@style()
+def _save(results: Results, board: Board, draw: Callable[..., layouts.Drawing], stem: str, warning: str = "") -> Path:
+    figure, source = draw(Panels(board, results.entries))
+    width, height = figure.get_size_inches()
+    lines = textwrap.wrap(f"{warning} {_footnote(results, board)}".strip(), int(width / CHARACTER_WIDTH))
+    figure.set_figheight(height + ROW_HEIGHT * len(lines))
+    figure.supxlabel("\n".join(lines), x=0.005, ha="left", color=INK if warning else MUTED)
+    return save_figure(figure, source, results.folder.figures / stem)
 
 
 def _footnote(results: Results, board: Board) -> str:

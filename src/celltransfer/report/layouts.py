@@ -14,7 +14,7 @@ from celltransfer.report.style import ROW_HEIGHT, label_width, new_figure, panel
 Drawing = tuple[Figure, pd.DataFrame]
 
 PANEL_WIDTH = 2.3  # inches, like all sizes here
-RING_SIDE = 5.2
+RING_SIDE = 5.8
 GROUPS_PER_ROW = 6
 SUPPLEMENT_METRICS = ("accuracy", "weighted_precision", "weighted_recall")
 WIN_METRICS = ("accuracy", "weighted_f1", "weighted_precision", "weighted_recall")

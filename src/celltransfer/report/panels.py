@@ -63,7 +63,7 @@ class Panels:
         """The distribution over pairs of each column of a pairs × entries table."""
         box_rows(ax, list(table.to_numpy().T), self.colours(table.columns))
         name_rows(ax, map(self.label, table.columns), shown=named)
-        ax.xaxis.set_major_locator(MaxNLocator(4, steps=[1, 2, 5, 10]))
+        ax.xaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
         ax.set_xlabel(title)
         return long_form(table, title)
 
@@ -78,8 +78,8 @@ class Panels:
         return source
 
     def seeds(self, ax: Axes, metric: str, *, named: bool = True) -> pd.DataFrame:
-        """For each entry, one thin box per seed: the distribution over pairs of the runs that finished."""
-        runs = self.board.scores.dropna(subset=metric)
+        """For each entry, one thin box per seed: the distribution over pairs."""
+        runs = statistics.with_failures(self.board.scores, metric).dropna(subset=metric)
         samples, places, names = [], [], []
         step = 0.8 / runs.groupby("entry")["seed"].nunique().max()
         for row, name in enumerate(self.board.entries):
@@ -89,6 +89,7 @@ class Panels:
             names += [name] * len(by_seed)
         box_rows(ax, samples, self.colours(names), places=places, height=0.8 * step, dots=False)
         name_rows(ax, map(self.label, self.board.entries), shown=named)
+        ax.xaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
         ax.set_xlabel(f"{METRIC_TITLES[metric]}, by seed")
         return runs[["pair", "entry", "seed"]].assign(quantity=METRIC_TITLES[metric], value=runs[metric])
 
@@ -117,7 +118,7 @@ class Panels:
 
     def by_group(self, ax: Axes, metric: str, *, named: bool = True) -> pd.DataFrame:
         means = statistics.group_means(self.board.means(metric), self.board.pairs["group"])
-        heat_map(ax, means.T, vmin=0, vmax=1, numbers=".3f")
+        heat_map(ax, means.T, numbers=".3f")
         ax.set_yticklabels(map(self.label, means.columns))
         ax.tick_params(labelleft=named)
         ax.set_title(METRIC_TITLES[metric])

@@ -34,6 +34,7 @@ _FACT_DEFAULTS = {
     "platform": None,
     "status": "ok",
     "reason": "",
+    "notes": (),
     "units": (),
     "tuned_on": False,
     "reference_types": (),
@@ -60,7 +61,7 @@ class Entry:
 
     @property
     def origin(self) -> str:
-        return METHODS[self.method].origin if self.method in METHODS else "user-defined"
+        return METHODS[self.method].origin if self.method in METHODS else "user"
 
     @property
     def citation(self) -> str:
@@ -110,5 +111,5 @@ class Results:
         labels = {}
         for entry, seed in finished.groupby("entry", sort=False)["seed"].min().items():
             run = Run(pair, self.entries[entry].method, self.entries[entry].variant, int(seed))
-            labels[entry] = read_written_table(self.folder.labels(run))["label"]
+            labels[entry] = read_written_table(self.folder.labels(run), numeric=("confidence", "novelty"))["label"]
         return pd.DataFrame(labels)

@@ -16,15 +16,15 @@ from celltransfer.report.style import SMALL_FONT_SIZE, shorten
 HOLE = 0.25  # the radius of a score of 0; that of 1 is 1
 BAND = (1.03, 1.08)  # the radii of the band that marks the groups
 OPENING = 18  # degrees left free at the top, for the scale
-REACH = 1.72  # the radius that the names of pairs may reach
-NAME_LENGTH = 20
+NAME_LENGTH = 22
+LETTER_LENGTH = 0.031  # as a share of the radius
 MOST_NAMES = 80
 BAND_SHADES = ("#c9ced4", "#6b7580")
 GROUP_HATCHES = ("", "//////", "......", "xxxxxx")
 
 
 def ring(figure: FigureBase, panels: Panels, metric: str, title: str) -> pd.DataFrame:
-    """Draw on a figure at least 4.5 inches square. `ring_legend` draws the key."""
+    """Draw on a figure about 6 inches square. `ring_legend` draws the key."""
     groups = panels.board.pairs["group"]
     order = np.argsort(pd.factorize(groups)[0], kind="stable")
     means, groups = panels.board.means(metric).iloc[order], groups.iloc[order]
@@ -33,7 +33,8 @@ def ring(figure: FigureBase, panels: Panels, metric: str, title: str) -> pd.Data
     directions = np.exp(1j * np.radians(degrees))
 
     ax = figure.subplots()
-    ax.set(aspect="equal", xlim=(-REACH, REACH), ylim=(-REACH, REACH))
+    reach = BAND[1] + 0.05 + LETTER_LENGTH * min(means.index.str.len().max(), NAME_LENGTH)
+    ax.set(aspect="equal", xlim=(-reach, reach), ylim=(-reach, reach))
     ax.set_axis_off()
     figure.suptitle(title, x=0.01, ha="left", fontweight="bold", fontsize="large")
     arc = np.exp(1j * np.radians(np.linspace(90 + OPENING / 2, 450 - OPENING / 2, 200)))
@@ -65,7 +66,7 @@ def ring(figure: FigureBase, panels: Panels, metric: str, title: str) -> pd.Data
         radii = _radius(means[name].to_numpy())
         line, dots = curve * np.interp(between, np.arange(len(means)), radii), directions * radii
         ax.plot(line.real, line.imag, color=look["color"], linewidth=0.7, alpha=0.8)
-        ax.plot(dots.real, dots.imag, linestyle="", markersize=2.4, markeredgewidth=0, **look)
+        ax.plot(dots.real, dots.imag, linestyle="", markersize=np.clip(step / 3, 2.4, 6), markeredgewidth=0, **look)
     source = long_form(means, METRIC_TITLES[metric])
     return source.assign(group=source["pair"].map(groups))
 

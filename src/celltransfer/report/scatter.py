@@ -59,7 +59,7 @@ def _points(ax: Axes, xy: np.ndarray, size: float | None, **colouring: object) -
     if size is None:
         side = min(ax.bbox.size) / ax.figure.dpi * POINTS_PER_INCH
         size = point_area(side, len(xy))
-    ax.set_aspect("equal", adjustable="datalim")
+    ax.set_aspect("equal")
     ax.margins(0.02)
     ax.set_axis_off()
     return ax.scatter(xy[:, 0], xy[:, 1], s=size, linewidths=0, rasterized=True, **colouring)  # type: ignore[arg-type]
