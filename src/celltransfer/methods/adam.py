@@ -1,0 +1,29 @@
+"""Adam through torch's fused kernel. `torch.optim.Adam` would import torch's compiler, which takes over a second."""
+
+from collections.abc import Iterable, Sequence
+
+import torch
+from torch import Tensor
+from torch.optim.adam import adam
+
+
+class Adam:
+    """The optimiser's state for some tensors. It takes their gradients as given, so `.grad` is never used."""
+
+    def __init__(self, parameters: Iterable[Tensor], rate: float, weight_decay: float = 0) -> None:
+        self.parameters, self.rate, self.weight_decay = list(parameters), rate, weight_decay
+        self.means = [torch.zeros_like(parameter) for parameter in self.parameters]
+        self.squares = [torch.zeros_like(parameter) for parameter in self.parameters]
+        self.steps = [parameter.new_zeros(()) for parameter in self.parameters]
+
+    def minimise(self, loss: Tensor) -> None:
+        """One step down this loss."""
+        self.step(torch.autograd.grad(loss, self.parameters))
+
+    @torch.no_grad()
+    def step(self, gradients: Sequence[Tensor]) -> None:
+        adam(
+            self.parameters, [gradient.contiguous() for gradient in gradients], self.means, self.squares, [], self.steps,
+            fused=True, amsgrad=False, maximize=False,
+            lr=self.rate, weight_decay=self.weight_decay, beta1=0.9, beta2=0.999, eps=1e-8,
+        )  # fmt: skip

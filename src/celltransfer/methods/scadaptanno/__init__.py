@@ -1,0 +1,106 @@
+"""scAdaptAnno (Cao, Zeng, You and Huang, 2026): a graph network that adapts to a new patient without the reference."""
+
+import logging
+import math
+from dataclasses import asdict
+from typing import TYPE_CHECKING
+
+import numpy as np
+from scipy.sparse import csr_matrix
+
+from celltransfer.errors import InputError
+from celltransfer.io.cells import Query, Reference
+from celltransfer.io.model import Model
+from celltransfer.methods.contract import Context, Prediction
+from celltransfer.methods.preprocessing import Projection
+from celltransfer.methods.scadaptanno.features import FeatureSpace, harmonise, training_cells
+from celltransfer.methods.scadaptanno.gene_sets import membership
+from celltransfer.methods.scadaptanno.graph import cell_graph
+from celltransfer.methods.scadaptanno.options import FIXED_BY_TRAINING, Options
+from celltransfer.progress import progress
+
+if TYPE_CHECKING:
+    from celltransfer.methods.scadaptanno.network import Network
+
+__all__ = ["Options", "apply", "run", "train"]
+
+NETWORK_PREFIX = "network."
+
+
+def run(reference: Reference, query: Query, options: Options, context: Context) -> Prediction:
+    """The paper's pipeline, in which Harmony sees both patients' cells."""
+    from celltransfer.methods.scadaptanno.source import train_network
+
+    members = membership(reference.genes, options, context.seed)
+    cells = training_cells(reference, options.batch_size, context.seed)
+    counts = reference.counts[cells]
+    space = FeatureSpace.fit(counts, options, context.seed)
+    features, query_features = space.project(counts), space.project(query.counts)
+    if options.harmony:
+        features, query_features = harmonise(features, query_features, query.sections, context.seed)
+    graph = cell_graph(features, counts, members, options, context.seed)
+    network = train_network(graph, reference.labels[cells], len(reference.types), options.epochs, context)
+    return _adapt_and_predict(network, query_features, query.counts, members, options, context)
+
+
+def train(reference: Reference, options: Options, context: Context) -> Model:
+    """The source model: principal axes, gene sets and the network's weights."""
+    from celltransfer.methods.scadaptanno.source import train_network
+
+    members = membership(reference.genes, options, context.seed)
+    cells = training_cells(reference, options.batch_size, context.seed)
+    counts = reference.counts[cells]
+    space = FeatureSpace.fit(counts, options, context.seed)
+    graph = cell_graph(space.project(counts), counts, members, options, context.seed)
+    network = train_network(graph, reference.labels[cells], len(reference.types), options.epochs, context)
+    arrays = {
+        "variable_genes": space.genes,
+        **asdict(space.projection),
+        "set_starts": members.indptr,
+        "set_genes": members.indices,
+        **{NETWORK_PREFIX + name: array for name, array in network.arrays().items()},
+    }
+    return Model(
+        method="scadaptanno", genes=reference.genes, types=reference.types, options=asdict(options), arrays=arrays
+    )
+
+
+def apply(model: Model, query: Query, options: Options, context: Context) -> Prediction:
+    """Adapt a copy of the source model to the query, with no reference cell and so without Harmony."""
+    from celltransfer.methods.scadaptanno.network import Network
+
+    for name in FIXED_BY_TRAINING:
+        if getattr(options, name) != model.options[name]:
+            raise InputError(f"This model was trained with {name}={model.options[name]}; train again to change it.")
+    arrays = model.arrays
+    space = FeatureSpace(arrays["variable_genes"], Projection(arrays["axes"], arrays["centre"], arrays["ceiling"]))
+    starts, genes = arrays["set_starts"], arrays["set_genes"]
+    members = csr_matrix((np.ones(len(genes), bool), genes, starts), shape=(len(starts) - 1, len(model.genes)))
+    weights = {name.removeprefix(NETWORK_PREFIX): arrays[name] for name in arrays if name.startswith(NETWORK_PREFIX)}
+    network = Network(weights, context.device)
+    return _adapt_and_predict(network, space.project(query.counts), query.counts, members, options, context)
+
+
+def _adapt_and_predict(
+    network: "Network",
+    features: np.ndarray,
+    counts: csr_matrix,
+    members: csr_matrix,
+    options: Options,
+    context: Context,
+) -> Prediction:
+    from celltransfer.methods.scadaptanno.adaptation import adapt
+
+    # A large query is dealt at random into batches, each with its own graph, so that a step's cost is bounded.
+    shuffled = np.random.default_rng(context.seed).permutation(len(features))
+    batches = [np.sort(cells) for cells in np.array_split(shuffled, math.ceil(len(features) / options.batch_size))]
+    graphs = [
+        cell_graph(features[cells], counts[cells], members, options, context.seed)
+        for cells in progress(batches, "Building the query's graphs")
+    ]
+    outputs = [target.predict() for target in adapt(network, graphs, options, context)]
+    order = np.argsort(np.concatenate(batches))
+    embedding, probabilities = (
+        np.concatenate([part.numpy(force=True) for part in parts])[order] for parts in zip(*outputs, strict=True)
+    )
+    return Prediction.from_probabilities(probabilities, embedding=embedding if "embedding" in context.extras else None)
