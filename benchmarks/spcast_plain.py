@@ -43,11 +43,14 @@ def mmd(reference: Tensor, query: Tensor) -> Tensor:
     return mean_kernel(reference, reference) + mean_kernel(query, query) - 2 * mean_kernel(reference, query)
 
 
-def loss(network: Network, reference: Tensor, labels: Tensor, query: Tensor) -> Tensor:
-    """Equations 8 to 10."""
-    reference_latent = kan(network.encoder, reference @ network.projection)
-    query_latent = kan(network.encoder, query @ network.projection)
+def loss(network: Network, reference: Tensor, labels: Tensor, query: Tensor, *, rebuild_both: bool = False) -> Tensor:
+    """Equations 8 to 10. With `rebuild_both`, the decoder also rebuilds the reference, as in the authors' code."""
+    reference_latent = kan(network.encoder, reference @ network.projection.T)
+    query_latent = kan(network.encoder, query @ network.projection.T)
     log_probabilities = (reference_latent @ network.classifier).log_softmax(dim=1)
     classification = -log_probabilities[torch.arange(len(labels)), labels].mean()
-    reconstruction = ((kan(network.decoder, query_latent) - query) ** 2).mean()
+    latent, target = query_latent, query
+    if rebuild_both:
+        latent, target = torch.cat([reference_latent, query_latent]), torch.cat([reference, query])
+    reconstruction = ((kan(network.decoder, latent) - target) ** 2).mean()
     return classification + 0.03 * mmd(reference_latent, query_latent) + 0.01 * reconstruction

@@ -3,9 +3,11 @@
     python benchmarks/spcast_step.py
 
 Our figure is a whole `fit` divided by its steps, so it includes normalisation, sampling, noise and the optimiser.
-The plain figure is the forward and backward pass alone. The cells are those of the demo's ovarian cancer data.
+The plain figures are the forward and backward pass alone: with a decoder that rebuilds both halves of the batch, as the
+authors' code does, and the query's half only, as the paper and we do. The cells are the demo's ovarian cancer cells.
 """
 
+from collections import defaultdict
 from pathlib import Path
 from statistics import median
 from time import process_time
@@ -24,28 +26,28 @@ from celltransfer.methods.spcast.features import Expression, select_genes
 from celltransfer.methods.spcast.training import fit
 
 DATA = Path(__file__).parent.parent / "resources/demo/ovarian_cancer.h5ad"
-OPTIONS = Options(steps=150)
+OPTIONS = Options(steps=200)
 ROUNDS = 3
-PLAIN_STEPS = 3
+PLAIN_STEPS = 2
 
 
-def compare(reference: Reference, n_genes: int) -> tuple[float, float]:
-    """Median seconds per step, ours and plain, over rounds that alternate between the two."""
+def compare(reference: Reference, n_genes: int) -> dict[str, float]:
+    """Each implementation's median seconds per step, over rounds that alternate between the two."""
     rng = np.random.default_rng(0)
     expression = Expression(reference.counts, select_genes([reference.counts], n_genes, rng))
     first, second = rng.integers(len(reference.labels), size=(2, OPTIONS.batch_size))
     batch = [torch.from_numpy(x) for x in (expression.dense(first), reference.labels[first], expression.dense(second))]
-    ours, plain = [], []
+    seconds = defaultdict(list)
     for _ in range(ROUNDS):
         start = process_time()
         network = fit(reference, expression, OPTIONS, rng, "cpu")
-        ours.append((process_time() - start) / OPTIONS.count_steps(len(reference.labels)))
-        for _ in range(PLAIN_STEPS):
+        seconds["ours"].append((process_time() - start) / OPTIONS.count_steps(len(reference.labels)))
+        for name, rebuild_both in [("plain, both halves", True), ("plain, query half", False)] * PLAIN_STEPS:
             network.zero_grad()
             start = process_time()
-            spcast_plain.loss(network, *batch).backward()
-            plain.append(process_time() - start)
-    return median(ours), median(plain)
+            spcast_plain.loss(network, *batch, rebuild_both=rebuild_both).backward()
+            seconds[name].append(process_time() - start)
+    return {name: median(values) for name, values in seconds.items()}
 
 
 def main() -> None:
@@ -56,10 +58,11 @@ def main() -> None:
     reference = Reference(
         counts=counts, genes=data.var_names.to_numpy(), totals=row_sums(counts), labels=labels, types=tuple(types)
     )
-    print("genes\tours_ms\tplain_ms\tratio")
+    print("genes\timplementation\tms\tratio to ours")
     for n_genes in (300, 2000):
-        ours, plain = compare(reference, n_genes)
-        print(f"{n_genes}\t{ours * 1e3:.1f}\t{plain * 1e3:.0f}\t{plain / ours:.0f}")
+        times = compare(reference, n_genes)
+        for name, seconds in times.items():
+            print(f"{n_genes}\t{name}\t{seconds * 1e3:.1f}\t{seconds / times['ours']:.1f}")
 
 
 if __name__ == "__main__":

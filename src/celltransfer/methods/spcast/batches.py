@@ -28,7 +28,7 @@ def draw_query(n_cells: int, steps: int, batch_size: int, rng: np.random.Generat
 
 
 def batches(expression: Expression, draws: np.ndarray, device: torch.device) -> Iterator[Tensor]:
-    """The cells of each row of `draws`. They go to the device in one piece if they fit, or else many steps' at a time."""
+    """The cells of each row of `draws`. They go to the device at once if they fit, or else in large parts."""
     resident = RESIDENT_VALUES_CPU if device.type == "cpu" else RESIDENT_VALUES_GPU
     n_cells, n_genes = expression.shape
     fits = n_cells * n_genes <= resident

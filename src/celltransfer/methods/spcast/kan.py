@@ -1,4 +1,4 @@
-"""The Kolmogorov–Arnold layer (equations 4 and 5) as two matrix products."""
+"""The Kolmogorov–Arnold layer (equations 4 and 5) as one matrix product."""
 
 from typing import Any
 
@@ -18,7 +18,7 @@ def uniform_parameter(shape: tuple[int, ...], bound: float, rng: np.random.Gener
 
 
 class SplineBases(torch.autograd.Function):
-    """Cells × bases × inputs: the cubic B-splines of each input.
+    """Bases × inputs × cells: the cubic B-splines of an inputs × cells matrix.
 
     On a uniform grid, the basis whose peak lies t intervals away is ((2 - t)₊³ - 4 (1 - t)₊³) / 6.
     """
@@ -26,22 +26,40 @@ class SplineBases(torch.autograd.Function):
     @staticmethod
     def forward(ctx: Any, inputs: Tensor) -> Tensor:
         peaks = torch.arange(-1, N_BASES - 1, dtype=inputs.dtype, device=inputs.device)
-        offset = ((inputs + 1) * (GRID_INTERVALS / 2))[:, None, :] - peaks[:, None]
+        offset = (inputs + 1) * (GRID_INTERVALS / 2) - peaks[:, None, None]
         outer = (2 - offset.abs()).relu_()
-        inner = (outer - 1).relu_()
-        outer_squared, inner_squared = outer * outer, inner * inner
-        if ctx.needs_input_grad[0]:
-            ctx.save_for_backward(outer_squared.sub(inner_squared, alpha=4).mul_(offset.sign_()))
-        return outer_squared.mul_(outer).addcmul_(inner_squared, inner, value=-4).mul_(1 / 6)
+        inner = nn.functional.softshrink(outer, 1)
+        values, inner_squared = outer * outer, inner * inner
+        ctx.save_for_backward(values.sub(inner_squared, alpha=4).copysign_(offset) if ctx.needs_input_grad[0] else None)
+        return values.mul_(outer).addcmul_(inner_squared, inner, value=-4).mul_(1 / 6)
 
     @staticmethod
     def backward(ctx: Any, gradient: Tensor) -> Tensor:
         (slopes,) = ctx.saved_tensors
-        return (gradient * slopes).sum(dim=1).mul_(-GRID_INTERVALS / 4)
+        return (gradient * slopes).sum(dim=0).mul_(-GRID_INTERVALS / 4)
+
+
+class SquaredError(torch.autograd.Function):
+    """The mean of (featuresᵀ weights - target)². Only one matrix of the target's size is ever made."""
+
+    @staticmethod
+    def forward(ctx: Any, features: Tensor, weights: Tensor, target: Tensor) -> Tensor:
+        residuals = torch.addmm(target, features.T, weights, beta=-1)
+        ctx.save_for_backward(features, weights, residuals)
+        return residuals.ravel() @ residuals.ravel() / residuals.numel()
+
+    @staticmethod
+    def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor, Tensor, None]:
+        features, weights, residuals = ctx.saved_tensors
+        factor = gradient * (2 / residuals.numel())
+        return (weights @ residuals.T).mul_(factor), (features * factor) @ residuals, None
 
 
 class KanLayer(nn.Module):
-    """Sums one learnt function per edge, without ever holding a cells × inputs × outputs tensor."""
+    """Sums one learnt function per edge, without ever holding a cells × inputs × outputs tensor.
+
+    Every edge function is a weighted sum of the same nine functions of its input: SiLU and the eight bases.
+    """
 
     def __init__(self, inputs: int, outputs: int, rng: np.random.Generator) -> None:
         super().__init__()
@@ -50,6 +68,16 @@ class KanLayer(nn.Module):
         self.coefficients = uniform_parameter((N_BASES, inputs, outputs), START_NOISE, rng)
 
     def forward(self, inputs: Tensor) -> Tensor:
-        spline_weights = (self.coefficients * self.spline_scale).flatten(0, 1)
-        base = nn.functional.silu(inputs) @ self.base_scale
-        return base.addmm_(SplineBases.apply(inputs).flatten(1), spline_weights)
+        """Cells × inputs to cells × outputs."""
+        return (self._weights().T @ self._features(inputs)).T
+
+    def squared_error(self, inputs: Tensor, target: Tensor) -> Tensor:
+        """The mean squared difference between the layer's output and `target`."""
+        return SquaredError.apply(self._features(inputs), self._weights(), target)
+
+    def _features(self, inputs: Tensor) -> Tensor:
+        columns = inputs.T.contiguous()  # cells are the longest axis, and the last one is vectorised
+        return torch.cat([nn.functional.silu(columns), SplineBases.apply(columns).flatten(0, 1)])
+
+    def _weights(self) -> Tensor:
+        return torch.cat([self.base_scale, (self.coefficients * self.spline_scale).flatten(0, 1)])

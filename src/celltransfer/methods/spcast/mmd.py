@@ -1,46 +1,73 @@
-"""The maximum mean discrepancy (equation 7) from one matrix of squared distances."""
+"""The maximum mean discrepancy (equation 7) from one matrix product."""
 
+from collections.abc import Iterator
+from math import log
 from typing import Any
 
 import torch
 from torch import Tensor
 
-KERNEL_WIDTHS = (10.0, 5.0, 2.0, 1.0, 0.5)
+KERNEL_WIDTHS = ((10, 5), (2, 1, 0.5))  # within a group, each is half the one before
 KERNEL_WEIGHT = 1 / 6  # of each, as in the authors' code
-LOWEST_EXPONENT = -50.0  # far lower ones lead to denormal numbers, which are slow
+LOWEST_EXPONENT = -80  # of 2; kernels stay above it, since denormal numbers are slow
 
 
-class Discrepancy(torch.autograd.Function):
-    """With s = 1/n for reference cells and -1/m for query cells, the estimate is sᵀKs.
+def gaussian_kernels(squared_distances: Tensor, kernel: Tensor) -> Iterator[tuple[float, Tensor]]:
+    """Each width and its values, written into `kernel`. Half the width gives the fourth power."""
+    for widest, *narrower in KERNEL_WIDTHS:
+        torch.mul(squared_distances, -0.5 / widest**2 / log(2), out=kernel)
+        yield widest, kernel.clamp_(LOWEST_EXPONENT, 0).exp2_()
+        for width in narrower:
+            yield width, kernel.clamp_min_(2 ** (LOWEST_EXPONENT / 4)).square_().square_()
 
-    The gradient is gathered along with the value, so no kernel matrix outlives the call.
-    """
+
+class DiscrepancyFunction(torch.autograd.Function):
+    """The gradient is gathered along with the value, so no kernel matrix outlives the call."""
 
     @staticmethod
-    def forward(ctx: Any, latent: Tensor, n_reference: int) -> Tensor:
-        signs = latent.new_full((len(latent),), -1 / (len(latent) - n_reference))
-        signs[:n_reference].fill_(1 / n_reference)
-        latent = latent - latent.mean(dim=0)  # keeps the distances precise
-        norms = latent.square().sum(dim=1, keepdim=True)
+    def forward(ctx: Any, latent: Tensor, scratch: Tensor) -> Tensor:
+        squared_distances, kernel_scratch, slopes = scratch
+        points = latent.T - latent.mean(dim=0)[:, None]  # centring keeps the distances precise
+        norms = points.square().sum(dim=0, keepdim=True)
         ones = torch.ones_like(norms)
-        distances = torch.cat([-2 * latent, norms, ones], dim=1) @ torch.cat([latent, ones, norms], dim=1).T
+        # |a - b|² is the product of (-2a, |a|², 1) and (b, 1, |b|²).
+        left_reference, left_query = torch.cat([-2 * points, norms, ones]).chunk(2, dim=1)
+        reference, query = torch.cat([points, ones, norms]).chunk(2, dim=1)
+        # The three terms of equation 7: reference with reference, query with query, and reference with query.
+        left = torch.stack([left_reference, left_query, left_reference])
+        right = torch.stack([reference, query, query])
+        torch.bmm(left.mT, right, out=squared_distances)
 
-        value = latent.new_zeros(())
-        kernel, slopes = torch.empty_like(distances), torch.zeros_like(distances)
-        for width in KERNEL_WIDTHS:
-            torch.mul(distances, -0.5 / width**2, out=kernel).clamp_(LOWEST_EXPONENT, 0).exp_()
-            value += signs @ (kernel @ signs)
-            slopes.add_(kernel, alpha=1 / width**2)
+        totals = latent.new_zeros(3)
+        slopes.zero_()
+        for width, kernel in gaussian_kernels(squared_distances, kernel_scratch):
+            totals += kernel.sum(dim=(1, 2))
+            slopes.add_(kernel, alpha=width**-2)
 
-        pulls = slopes @ (signs[:, None] * torch.cat([latent, ones], dim=1))
-        ctx.save_for_backward(2 * KERNEL_WEIGHT * signs[:, None] * (pulls[:, :-1] - pulls[:, -1:] * latent))
-        return KERNEL_WEIGHT * value
+        # The gradient at a point a sums slope(a, b) (b - a) over its own side, less the same over the other side.
+        # The last two rows of these sums come from the ones and the norms.
+        towards = right[:2] @ slopes[:2]
+        sums = torch.cat([towards[0] - query @ slopes[2].T, towards[1] - reference @ slopes[2]], dim=1)
+        weight = KERNEL_WEIGHT / reference.shape[1] ** 2
+        ctx.save_for_backward(2 * weight * (sums[:-2] - sums[-2] * points).T)
+        return weight * (totals[0] + totals[1] - 2 * totals[2])
 
     @staticmethod
     def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor, None]:
         return gradient * ctx.saved_tensors[0], None
 
 
-def discrepancy(latent: Tensor, n_reference: int) -> Tensor:
-    """The biased MMD estimate between the first `n_reference` rows and the rest."""
-    return Discrepancy.apply(latent, n_reference)
+class Discrepancy:
+    """The biased MMD estimate between the first half of the rows and the second.
+
+    It keeps its matrices between calls: asking the system for them afresh would add a fifth to a training step.
+    """
+
+    def __init__(self) -> None:
+        self.scratch = torch.empty(0)
+
+    def __call__(self, latent: Tensor) -> Tensor:
+        half = len(latent) // 2
+        if self.scratch.shape[-1] != half:
+            self.scratch = latent.new_empty(3, 3, half, half)
+        return DiscrepancyFunction.apply(latent, self.scratch)

@@ -6,7 +6,7 @@ from math import ceil, isfinite
 from celltransfer.errors import InputError
 
 DEFAULT_STEPS = 400
-MAX_BATCH_SIZE = 4096  # the MMD's matrices grow with its square, to 0.8 GB here
+MAX_BATCH_SIZE = 4096  # the MMD's matrices grow with its square, to 0.6 GB here
 
 
 @dataclass(frozen=True, kw_only=True)

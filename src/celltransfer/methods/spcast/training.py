@@ -9,7 +9,7 @@ from celltransfer.io.cells import Reference
 from celltransfer.methods.preprocessing import sample_rows
 from celltransfer.methods.spcast.batches import batches, draw_query, draw_reference, noise
 from celltransfer.methods.spcast.features import Expression, good_cells
-from celltransfer.methods.spcast.network import Network
+from celltransfer.methods.spcast.network import Network, Objective
 from celltransfer.methods.spcast.options import Options
 from celltransfer.progress import progress
 
@@ -27,7 +27,7 @@ class Adam:
         self.counts = [values.new_zeros(()) for values in parameters]
 
     def step(self, loss: Tensor, rate: float) -> None:
-        gradients = list(torch.autograd.grad(loss, self.parameters))
+        gradients = [gradient.contiguous() for gradient in torch.autograd.grad(loss, self.parameters)]
         with torch.no_grad():
             adam(
                 self.parameters, gradients, self.means, self.squares, [], self.counts, fused=True,
@@ -51,10 +51,11 @@ def fit(reference: Reference, query: Expression, options: Options, rng: np.rando
     perturbations = noise((options.batch_size, len(query.genes)), options.noise * level, rng, target)
 
     network = Network(len(query.genes), len(reference.types), rng).to(target)
+    objective = Objective(network, options)
     optimiser = Adam(list(network.parameters()))
     with torch.enable_grad():
         for step in progress(range(steps), "Training SpCAST"):
             noisy = next(reference_batches).add_(next(perturbations))
-            loss = network.loss(noisy, labels[step], next(query_batches), options)
+            loss = objective(noisy, labels[step], next(query_batches))
             optimiser.step(loss, LEARNING_RATE * min(1, 2 * (1 - step / steps)))
     return network
