@@ -30,3 +30,10 @@ def sheet(tmp_path, root):
         return tmp_path / "pairs.tsv"
 
     return write
+
+
+@pytest.fixture
+def grant():
+    """The variables through which a rule tells the supervisor its limits."""
+    limits = {"CELLTRANSFER_TIME_LIMIT": "5", "RUNTIME": "10", "MEM_MB": "4000", "ATTEMPTS_LEFT": "0"}
+    return limits | {"THREADS": "1", "GPUS": "0", "CELLTRANSFER_SHARED_GPUS": "1"}

@@ -16,8 +16,6 @@ from celltransfer.benchmark import child, supervisor
 from celltransfer.benchmark.jobs import Jobs, reference_key
 from celltransfer.benchmark.prepare import prepare_pair, prepare_reference
 
-GRANT = {"CELLTRANSFER_TIME_LIMIT": "5", "CELLTRANSFER_SHARED_GPUS": "1", "RUNTIME": "10", "MEM_MB": "4000"}
-GRANT |= {"THREADS": "1", "GPUS": "0", "ATTEMPTS_LEFT": "0"}
 HOG = f"{sys.executable} -c \"import time; block = b'x' * 600_000_000; time.sleep(60)\""
 
 
@@ -58,19 +56,19 @@ def test_failures_become_rows_and_can_be_retried(snakemake, sheet, root, tmp_pat
 
 
 @pytest.fixture
-def supervise(plan, sheet, root, tmp_path, monkeypatch):
+def supervise(plan, sheet, root, tmp_path, monkeypatch, grant):
     """Starts the job of a registered method, or of a command, as its rule does. Returns the process and its record."""
     monkeypatch.chdir(tmp_path)
     pairs = str(sheet())
 
-    def start(method="mine", command="true", **grant):
+    def start(method="mine", command="true", **changes):
         jobs = Jobs(plan(pairs=pairs, methods=method, seeds=0, custom_methods={"mine": {"command": command}}))
         suite = jobs.plan.suite("custom")
         prepare_reference(**json.loads(jobs.reference(reference_key(suite.pairs["one"])).argument))
         prepare_pair(**json.loads(jobs.pair(suite, "one").argument))
         (run,) = suite.runs
         arguments = [sys.executable, root / "scripts/run_method.py", jobs.method(suite, run).argument]
-        return subprocess.Popen(arguments, env=os.environ | GRANT | grant), suite.folder.record(run)
+        return subprocess.Popen(arguments, env=os.environ | grant | changes), suite.folder.record(run)
 
     return start
 
@@ -110,9 +108,9 @@ def test_a_killed_job_leaves_no_record_and_no_process(supervise, tmp_path):
     assert descendants and not record.exists() and all(left.status() == psutil.STATUS_ZOMBIE for left in alive)
 
 
-def test_a_full_disk_is_not_held_against_the_method(tmp_path, monkeypatch):
+def test_a_full_disk_is_not_held_against_the_method(tmp_path, monkeypatch, grant):
     ending = child.describe_error(OSError(errno.ENOSPC, "No space left on device"))
-    monkeypatch.setattr(os, "environ", GRANT)
+    monkeypatch.setattr(os, "environ", grant)
     monkeypatch.setattr(supervisor, "first_missing", lambda records: None)
     monkeypatch.setattr(supervisor, "_run_child", lambda *arguments: ending)
     with pytest.raises(SystemExit, match="No space"):

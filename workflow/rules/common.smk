@@ -30,7 +30,6 @@ with clear_errors():
     PLAN = Plan(config)
 JOBS = Jobs(PLAN)
 CATALOG = PLAN.catalog
-CONFIG = json.dumps({"config": PLAN.config | {"retry": False}})  # for the jobs that work the plan out again
 USE_CONDA = any(method.name == "CONDA" for method in workflow.deployment_settings.deployment_method)
 TARGETED = []  # the suites that this invocation is to finish
 
@@ -54,6 +53,11 @@ wildcard_constraints:
 
 def script(name):
     return os.path.relpath(CHECKOUT / "scripts" / f"{name}.py")
+
+
+def config_as_json(wildcards):
+    """For the jobs that work the plan out again. Asking for a retry must not rerun them by itself."""
+    return json.dumps({"config": PLAN.config | {"retry": False}})
 
 
 def wildcards_as_json(wildcards):

@@ -15,7 +15,7 @@ rule score_pair:
         runtime=30,
     params:
         script=script("score_pair"),
-        config=CONFIG,
+        config=config_as_json,
         job=wildcards_as_json,
         code=code_hash("benchmark.collect"),
     shell:
@@ -44,7 +44,7 @@ rule gather_suite:
         runtime=10,
     params:
         script=script("gather_suite"),
-        config=CONFIG,
+        config=config_as_json,
         job=wildcards_as_json,
     shell:
         "python3 {params.script:q} {params.config:q} {params.job:q} 2>&1 | tee {log:q}"

@@ -27,9 +27,12 @@ rule report_suite:
         runtime=30,
     params:
         script=script("report_suite"),
-        config=CONFIG,
+        config=config_as_json,
         job=wildcards_as_json,
-        code=[code_hash("benchmark.reporting", "report"), file_stamp(str(CHECKOUT / "resources" / "published.tsv"))],
+        code=[
+            code_hash("benchmark.reporting", "report", "studies"),
+            file_stamp(str(CHECKOUT / "resources" / "published.tsv")),
+        ],
     shell:
         "python3 {params.script:q} {params.config:q} {params.job:q} 2>&1 | tee {log:q}"
 
@@ -47,6 +50,6 @@ rule partial:
         runtime=60,
     params:
         script=script("report_finished"),
-        config=CONFIG,
+        config=config_as_json,
     shell:
         "python3 {params.script:q} {params.config:q} 2>&1 | tee {log:q}"

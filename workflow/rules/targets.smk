@@ -6,7 +6,7 @@ rule all:
     localrule: True
 
 
-for suite_name in ("demo", *PAPER_SUITES, "tutorials"):
+for suite_name in ("demo", *PAPER_SUITES, "tutorials", *PLAN.studies):
 
     rule:
         name:

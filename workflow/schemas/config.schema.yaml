@@ -108,3 +108,21 @@ properties:
         study:
           description: What a study's figures show. A suite that has it runs on `pairs` too.
           type: object
+          additionalProperties: false
+          required: [kind, method]
+          if: { properties: { kind: { const: sweep } } }
+          then: { required: [sweeps, metrics] }
+          properties:
+            kind:
+              description: Which analysis to draw.
+              enum: [layers, cross_species, unlabelled, markers, reconstruction, embeddings, sweep]
+            method: { type: string, description: The method that the study is about. }
+            markers:
+              description: Marker genes by type. A pair that has none of them gets its reference's markers.
+              type: object
+              additionalProperties: *names
+            sweeps:
+              description: The variants of each panel, in order.
+              type: object
+              additionalProperties: *names
+            metrics: { <<: *names, maxItems: 4, description: The columns of scores.tsv that a sweep shows. }

@@ -31,15 +31,15 @@ def run_and_describe(scratch: str, **keywords: Any) -> None:
     """Leave the results in `scratch`, with ending.json to say how it went."""
     threading.Thread(target=_end_with_supervisor, daemon=True).start()
     try:
-        ending = _run(Path(scratch), **keywords)
+        ending = run_method(scratch, **keywords)
     except Exception as error:
         traceback.print_exc()
         ending = describe_error(error)
     write_json(Path(scratch) / "ending.json", ending)
 
 
-def _run(
-    scratch: Path,
+def run_method(
+    scratch: str,
     root: str,
     run: dict[str, Any],
     device: str,
@@ -48,6 +48,7 @@ def _run(
     orthologs: str | None,
     custom: dict[str, Any] | None,
 ) -> dict[str, Any]:
+    """Write the labels and any extras to `scratch`, and return what the run cost."""
     folder, job = SuiteFolder(Path(root)), Run(**run)
     method = command_method(job.method, custom) if custom else find_method(job.method)
     method.check_installed()
@@ -67,9 +68,9 @@ def _run(
     seconds = time.perf_counter() - start
 
     print(*result.notes, sep="\n")
-    result.write(scratch / "cells.csv")
+    result.write(Path(scratch, "cells.csv"))
     if extras:
-        _as_anndata(result).write_h5ad(scratch / "extras.h5ad")
+        _as_anndata(result).write_h5ad(Path(scratch, "extras.h5ad"))
     ending = {"status": "ok", "seconds": round(seconds, 4), "versions": _versions(method)}
     if device == "cuda" and (torch := sys.modules.get("torch")):
         ending |= {"gpu_peak_mb": round(torch.cuda.max_memory_reserved() / 1e6), "card": torch.cuda.get_device_name()}

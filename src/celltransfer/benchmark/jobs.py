@@ -116,7 +116,8 @@ class Jobs:
         datasets = [name for path in files if path and (name := self.dataset_at(path))]
         own = [path for path in files if path and not self.dataset_at(path)]
         stamps = [*map(file_stamp, own), *map(self.plan.catalog.fingerprint, datasets)]
-        inputs = [*map(str, results), *own, *self._records(files)]
+        # Snakemake would take braces in a name for a wildcard. The stamp alone tracks such a file.
+        inputs = [*map(str, results), *(path for path in own if "{" not in path), *self._records(files)]
         return Job(inputs, keywords, digest(keywords, stamps, upstream))
 
     def _dataset_at(self, path: str) -> str | None:

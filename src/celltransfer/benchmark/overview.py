@@ -1,6 +1,7 @@
 """What the workflow tells its user before and after a run."""
 
 import csv
+import math
 import shutil
 from collections import defaultdict
 from pathlib import Path
@@ -19,9 +20,10 @@ def describe_start(jobs: Jobs, suites: list[Suite], datasets: list[str]) -> str:
         pending = [run for run in suite.runs if not suite.folder.record(run).exists()]
         if pending:
             hours = sum(core_seconds(jobs, suite, run) for run in pending) / 3600
+            effort = f"{hours:,.0f} core-hours" if hours > 2 else f"{math.ceil(60 * hours)} core-minutes"
             lines.append(
                 f"Suite {suite.name}: {len(suite.pairs)} pairs, {len({run.method for run in suite.runs})} methods, "
-                f"{len(pending)} of {len(suite.runs)} method jobs to run, roughly {hours:,.2f} core-hours."
+                f"{len(pending)} of {len(suite.runs)} method jobs to run, roughly {effort}."
             )
     if lines:
         lines.append(f"A method job is stopped after {jobs.plan.config['time_limit']:g} minutes.")

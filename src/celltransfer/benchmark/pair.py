@@ -43,6 +43,8 @@ def describe(pair: Pair, has_coordinates: bool = False) -> dict[str, Any]:
         "task": task,
         "group": pair.group or task,
         "platform": pair.platform,
+        "orthologs": pair.orthologs,
+        "query": [pair.query, pair.query_where],
         "units": units,
         "tuned_on": pair.tuned_on == "yes",
     }

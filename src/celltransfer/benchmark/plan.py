@@ -63,6 +63,8 @@ class Plan:
             if name in METHODS or name == "all":
                 raise InputError(f"Config, custom_methods: the name {name!r} is taken.")
             self.methods[name] = command_method(name, entry)
+        if self.config["baseline"]:
+            self.config["baseline"] = self.method(self.config["baseline"]).name
         self._definitions = dict(self.config["suites"])
         self.selected = self._select_suites()
         self._suites: dict[str, Suite] = {}

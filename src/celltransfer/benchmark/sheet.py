@@ -8,11 +8,12 @@ from typing import Any
 from celltransfer.benchmark.pair import Pair
 from celltransfer.benchmark.schema import load_schema, validate
 from celltransfer.errors import InputError
+from celltransfer.io.platforms import find_platform
 from celltransfer.io.rows import read_rows
 from celltransfer.methods.registry import find_method
 
 FILE_COLUMNS = ("reference", "query", "label_map", "reference_table", "query_table")
-KEYWORD_COLUMNS = ("task", "platform", "tuned_on")
+KEYWORD_COLUMNS = ("task", "tuned_on")
 
 
 def read_sheet(sheet: Path) -> list[Pair]:
@@ -26,9 +27,11 @@ def read_sheet(sheet: Path) -> list[Pair]:
         if "orthologs" in row:
             row["orthologs"] = resolve_if_file(row["orthologs"], sheet.parent)
         try:
+            if "platform" in row:
+                row["platform"] = find_platform(row["platform"])
             options = _parse_options(row.pop("options", ""), sheet.parent)
         except ValueError as error:
-            raise InputError(f"{where}, options: {error}") from error
+            raise InputError(f"{where}: {error}") from error
         pair = Pair(row.pop("pair"), options=options, **row)
         # Names become folders, which ignore letter case on macOS.
         if pairs.setdefault(pair.name.lower(), pair) is not pair:

@@ -1,0 +1,1 @@
+"""The papers' case studies and ablations: analyses and figures on top of a suite's results."""

@@ -1,0 +1,126 @@
+"""Every study in a small form. Most jobs run in this process, which spares each the import of torch and UMAP."""
+
+import json
+import os
+
+import anndata
+import numpy as np
+import pandas as pd
+import pytest
+
+from celltransfer.benchmark import child, supervisor
+from celltransfer.benchmark.collect import gather_finished
+from celltransfer.benchmark.jobs import Jobs, reference_key
+from celltransfer.benchmark.prepare import prepare_pair, prepare_reference
+from celltransfer.io.orthologs import bundled_orthologs
+from celltransfer.studies import cross_species, reconstruction, sweeps
+from celltransfer.studies.case import TRUTH
+from celltransfer.studies.figures import draw_study
+
+SHORT = {"options": "spcast.steps=60 scadaptanno.epochs=6", "label_map": "coarse.csv"}
+COMPARISON = {"tissue", "umap", "sankey", "confusion"}
+
+
+@pytest.fixture
+def study(plan, sheet, tmp_path, monkeypatch, grant):
+    """Runs a study on the sheet's rows, and returns its figures' source tables by name."""
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(os, "environ", os.environ | grant)
+    monkeypatch.setattr(supervisor, "_run_child", lambda keywords, seed, limits, scratch: child.run_method(**keywords))
+    merged = {"Excitatory": "eL2/3 L5-1 eL5-2 eL5-3 eL6-1 eL6-2", "Inhibitory": "Lhx6 NPY Reln SST VIP"}
+    lines = [f"{old},{new}\n" for new, names in merged.items() for old in names.split()]
+    (tmp_path / "coarse.csv").write_text("from,to\n" + "".join(lines))
+
+    def run(name, *rows, **config):
+        jobs = Jobs(plan(pairs=str(sheet(*(SHORT | row for row in rows or [{}]))), seeds=0, **config))
+        suite = jobs.plan.suite(name)
+        for pair in suite.pairs.values():
+            prepare_reference(**json.loads(jobs.reference(reference_key(pair)).argument))
+            prepare_pair(**json.loads(jobs.pair(suite, pair.name).argument))
+        for planned in suite.runs:
+            if not jobs.method(suite, planned).keywords["datasets"]:
+                supervisor.supervise(**json.loads(jobs.method(suite, planned).argument))
+        gather_finished(jobs, suite)
+        saved = draw_study(suite.folder, suite.definition["study"])
+        assert all(each.path.with_suffix(".pdf").exists() for each in saved)
+        return {
+            each.path.stem.partition(".")[2]: pd.read_csv(each.path.with_suffix(".tsv"), sep="\t") for each in saved
+        }
+
+    return run
+
+
+def test_case_studies(study, tmp_path):
+    tables = study("layers", methods="spcast")
+    assert set(tables) == COMPARISON | {"chosen_types", "marker_maps", "marker_sets"}
+    scores = tables["marker_sets"].pivot(index="panel", columns="row", values="mean")
+    assert (scores[f"{TRUTH}: this type"] > scores[f"{TRUTH}: others"]).all()
+
+    tables = study("markers", methods="spcast")
+    assert {"Gad1", "Gad2"} & set(tables["marker_scores"].query("row == 'Inhibitory' and value > 0.5")["column"])
+
+    tables = study("reconstruction", methods="spcast")
+    assert tables["coherence"].shape == (9, 6) and tables["coherence"].notna().all(axis=None)
+
+    tables = study("unlabelled", methods="spcast,svm")
+    truth = pd.read_csv(tmp_path / "results/unlabelled/truth/one.csv")
+    assert len(tables["quality"]) == truth["label"].isna().sum() > 0 and "marker_evidence" in tables
+    assert np.allclose(tables["candidate_composition"].groupby("column")["value"].sum(), 1)
+
+    tables = study("embeddings", methods="scadaptanno")
+    assert tables["embedding"].shape == (len(truth), 6)
+
+    # The same cells under their human orthologs' names: nothing is lost but the genes without one.
+    cells, table = anndata.read_h5ad(tmp_path / "cells.h5ad"), bundled_orthologs()
+    human = cells.var_names.map(dict(zip(table["mouse_symbol"], table["human_symbol"], strict=True)))
+    cells = cells[:, human.notna()].copy()
+    cells.var_names = human.dropna()
+    cells.write_h5ad(tmp_path / "human.h5ad")
+    other = {"pair": "two", "reference": "human.h5ad", "orthologs": "human:mouse"}
+    tables = study("cross_species", {}, other, methods="logistic")
+    assert tables["orthologs"]["genes"].tolist() == [0, cells.n_vars, len(human) - cells.n_vars]
+    assert tables["drop_by_type"]["value"].abs().median() < 0.1 and {"errors", "species_sankey"} <= set(tables)
+
+
+def test_the_enhancement_sweep_changes_the_scores_of_a_sequencing_platform(study):
+    (table,) = study("enhancement", {"platform": "slide-tags", "options": "spcast.steps=20"}).values()
+    assert len(table) == 10 and table["accuracy_mean"].notna().all() and table["accuracy_mean"].nunique() > 1
+
+
+def test_every_ablation_runs_but_those_whose_gene_sets_are_missing(study, plan):
+    suites = plan().config["suites"]
+    variants = suites["ablations"]["variants"]["scadaptanno"]
+    variants |= {name: {"epochs": 3} for name, options in variants.items() if "epochs" in options}
+    (table,) = study("ablations", suites=suites).values()
+    assert table["panel"].nunique() == 9 and set(table["variant"]) == {"default", *variants}
+    assert set(table.loc[table["accuracy_mean"].isna(), "variant"]) == {"reactome", "kegg"}
+
+
+def test_a_study_is_a_target_and_figures_redraws_it(snakemake, sheet, tmp_path):
+    (tmp_path / "few.yaml").write_text(
+        "suites:\n  mine:\n    methods: [majority]\n    study:\n"
+        + "".join(
+            f"      {line}\n"
+            for line in ("kind: sweep", "method: majority", "metrics: [accuracy]", "sweeps: {A: [default]}")
+        )
+    )
+    arguments = ("--configfile", "few.yaml")
+    snakemake(tmp_path, "mine", *arguments, pairs=sheet())
+    figure = tmp_path / "results/mine/figures/majority.sweep_spatial.png"
+    figure.unlink()
+    output = snakemake(tmp_path, "figures", *arguments, pairs=sheet()).stdout
+    assert figure.exists() and "run_method" not in output and "Missing: every figure of markers" in output
+
+
+def test_a_sweep_does_not_average_over_part_of_the_pairs():
+    runs = pd.DataFrame({"pair": list("ababc"), "variant": list("xxyyx"), "accuracy": [0.2, 0.4, 0.9, None, None]})
+    assert sweeps.summarise(runs, ["accuracy"])["mean", "accuracy"].to_dict() == {"x": pytest.approx(0.3)}
+
+
+def test_coherence_and_the_scores_by_type_follow_their_definitions():
+    truth = pd.Series(["a", "a", "b", "b", None])
+    versions = {"measured": pd.DataFrame({"g": [3, 3, 1, 1, 9]}), "flipped": pd.DataFrame({"g": [0, 0, 2, 2, 0]})}
+    assert reconstruction.coherence(versions, truth, {"a": ["g"]}).iloc[0].tolist() == pytest.approx([1, -1])
+    layers = pd.DataFrame({TRUTH: list("aabb"), "m": list("aaab")})
+    assert cross_species.by_type(layers, "Precision")["m"].tolist() == pytest.approx([2 / 3, 1])
+    assert cross_species.by_type(layers, "F1")["m"].tolist() == pytest.approx([0.8, 2 / 3])
