@@ -9,13 +9,16 @@ from matplotlib.axes import Axes
 from matplotlib.collections import PolyCollection
 
 from celltransfer.report.colours import MUTED, NO_LABEL
-from celltransfer.report.style import FONT_SIZE, ROW_HEIGHT, label_width, shorten, spread
+from celltransfer.report.style import FONT_SIZE, label_width, shorten, spread
 
 UNLABELLED = "unlabelled"
 NODE_WIDTH = 0.04  # columns are 1 apart
 LABEL_OFFSET = 0.1
-GAP_SHARE = 0.2  # of the height, shared out between a column's nodes
-FLOW_WIDTH = 2.0  # inches
+GAP_SHARE = 0.35  # of the height, shared out between a column's nodes
+WIDEST_GAP = 0.04
+FLOW_WIDTH = 2.6  # inches
+LINE_HEIGHT = 0.12  # inches
+HEIGHT_PER_NODE = 0.24  # inches
 
 
 def sankey(ax: Axes, labels: pd.DataFrame, colours: Mapping[str, str]) -> pd.DataFrame:
@@ -26,7 +29,7 @@ def sankey(ax: Axes, labels: pd.DataFrame, colours: Mapping[str, str]) -> pd.Dat
     """
     labels = labels.astype(object).fillna(UNLABELLED).astype(str)
     sizes = [column.value_counts().sort_index() for _, column in labels.items()]
-    gap = GAP_SHARE / max(max(map(len, sizes)) - 1, 2 / GAP_SHARE)
+    gap = min(GAP_SHARE / max(map(len, sizes)), WIDEST_GAP)
     per_cell = (1 - gap * (max(map(len, sizes)) - 1)) / len(labels)
     tops = []
     for position, size in enumerate(sizes):
@@ -62,7 +65,7 @@ def sankey_size(labels: pd.DataFrame) -> tuple[float, float]:
     """The width and height in inches at which the names do not collide."""
     names = [column.dropna().unique() for _, column in labels.items()]
     width = FLOW_WIDTH * (len(names) - 1) + sum(map(label_width, names)) + 0.8
-    return width, max(ROW_HEIGHT * max(map(len, names)) + 0.8, 3)
+    return width, max(HEIGHT_PER_NODE * max(map(len, names)) + 0.8, 3)
 
 
 def _ribbon(left: int, start: float, end: float, height: float) -> np.ndarray:
@@ -75,7 +78,7 @@ def _ribbon(left: int, start: float, end: float, height: float) -> np.ndarray:
 def _name_nodes(ax: Axes, position: int, centres: pd.Series, *, inner: bool) -> None:
     """Name each node; the names of thin ones move apart, and a line leads back."""
     side = -1 if position == 0 else 1
-    line_height = ROW_HEIGHT / (ax.bbox.height / ax.figure.dpi)
+    line_height = LINE_HEIGHT / (ax.bbox.height / ax.figure.dpi)
     places = spread(centres.to_numpy(), line_height)
     x = position + side * LABEL_OFFSET
     ax.plot([position + side * NODE_WIDTH / 2, x], [centres.to_numpy(), places], color=MUTED, linewidth=0.4)

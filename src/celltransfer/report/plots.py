@@ -6,23 +6,27 @@ import numpy as np
 import pandas as pd
 from anndata import AnnData
 from matplotlib.axes import Axes
+from matplotlib.collections import QuadMesh
 from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 from numpy.typing import ArrayLike
 
 from celltransfer.errors import InputError, unknown_name
+from celltransfer.io.columns import as_labels, read_coordinates, read_sections
+from celltransfer.io.notes import Notes
 from celltransfer.report import flows, matrices, scatter
 from celltransfer.report.colours import NO_LABEL, STATUS_COLOURS, type_colours
 from celltransfer.report.distributions import box_rows, name_rows, rows_height
-from celltransfer.report.markers import detection_by_type, top_markers
 from celltransfer.report.style import CHARACTER_WIDTH, label_width, new_figure, shorten, style
-from celltransfer.result import UNASSIGNED, Result
+from celltransfer.result import Result
 
 __all__ = ["colours", "composition", "confidence", "confusion", "markers", "sankey", "tissue_map"]
 
 MAP_SIDES = (5.5, 12)  # the smallest and largest width of a map, in inches
-SECTION_SIDE = 3.2
+SHORTEST_MAP_SIDE = 3
+SECTION_SIDE = 4
 COLOUR_BAR_WIDTH = 0.9
+GENES_PER_TYPE = 3
 
 
 def colours(result: Result) -> dict[str, str]:
@@ -39,20 +43,23 @@ def tissue_map(
     `section` is the query's column of sections, by default the one given to `annotate`. Each gets its own tile.
     Another basis, such as "X_umap", is drawn in one piece unless `section` is given.
     """
-    _check_cells(result, query)
-    if basis not in query.obsm:
-        raise unknown_name("entry of the query's obsm", basis, query.obsm)
+    if not result.cells.index.equals(query.obs_names):
+        raise InputError("The query does not hold the result's cells in the same order. Pass the one you annotated.")
+    xy = positions(query, basis)
+    if xy is None:
+        raise InputError(f"The query's obsm[{basis!r}] does not give every cell a position, so there is no map.")
     if colour not in result.cells:
         raise unknown_name("column of the result", colour, result.cells.columns)
     if section is None and basis == "spatial":
-        section = result.settings.get("section")  # type: ignore[assignment]
-    sections = _column(query, section) if section else np.zeros(query.n_obs)
-    xy, tiles = scatter.tile_sections(query.obsm[basis], sections)
+        section = result.settings.get("section")
+    xy, tiles = scatter.tile_sections(xy, read_sections(query, section))
 
     across = ceil(len(tiles) ** 0.5)
-    width = float(np.clip(SECTION_SIDE * across, *MAP_SIDES))
-    height = width / across * ceil(len(tiles) / across)
-    size = scatter.point_area(scatter.POINTS_PER_INCH * scatter.TILE_FILL * width / across, len(xy) / len(tiles))
+    side = float(np.clip(SECTION_SIDE * across, *MAP_SIDES))
+    tile_side = scatter.TILE_FILL * side / across
+    size = scatter.point_area(scatter.POINTS_PER_INCH * tile_side, len(xy) / len(tiles))
+    spans = np.nanmax(xy, axis=0) - np.nanmin(xy, axis=0) + 1 - scatter.TILE_FILL
+    width, height = np.maximum(side * spans / spans.max(), SHORTEST_MAP_SIDE)
     values = result.cells[colour]
     if pd.api.types.is_numeric_dtype(values):
         figure = new_figure(width + COLOUR_BAR_WIDTH, height)
@@ -69,7 +76,7 @@ def tissue_map(
         scatter.categorical_scatter(ax, xy, values, shown, size=size)
         scatter.colour_legend(figure, shown)
     if section:
-        limit = max(int(scatter.TILE_FILL * width / across / CHARACTER_WIDTH), 5)
+        limit = max(int(tile_side / CHARACTER_WIDTH), 5)
         for name, x, y in tiles.itertuples():
             ax.text(x, y + 0.02, shorten(name, limit), ha="center", va="bottom")
     return figure
@@ -106,21 +113,18 @@ def confidence(result: Result) -> Figure:
 
 
 @style()
-def markers(result: Result, query: AnnData, *, genes_per_type: int = 3) -> Figure:
-    """The share of each type's cells in which the top marker genes were detected.
-
-    The genes are the method's own markers if the result has them, and otherwise those that best set each type apart.
-    """
-    _check_cells(result, query)
+def markers(result: Result, *, genes_per_type: int = GENES_PER_TYPE) -> Figure:
+    """Each type's top marker genes, scored in every type. It needs `annotate(..., markers=True)`."""
+    if result.markers is None or result.markers.empty:
+        raise InputError("The result has no markers. They need annotate(..., markers=True), and cells of two types.")
     if genes_per_type < 1:
         raise InputError(f"genes_per_type must be at least 1, not {genes_per_type}.")
-    detected = detection_by_type(result, query)
-    genes = top_markers(result, detected, genes_per_type)["gene"].unique()
-    if not len(genes):
-        raise InputError("No gene sets a type apart in this query, so there are no markers to plot.")
-    figure, ax = _matrix_figure(detected[genes].T, None)
-    mesh = matrices.heat_map(ax, detected[genes].T, vmin=0, vmax=1)
-    _colour_bar(figure, mesh, "Share of cells with the gene")
+    ranked = result.markers.sort_values(["cell_type", "rank"])
+    genes = ranked.loc[ranked["rank"] <= genes_per_type, "gene"].unique()
+    scores = ranked[ranked["gene"].isin(genes)].pivot_table("score", "gene", "cell_type", "max").loc[genes]
+    figure, ax = _matrix_figure(scores, None)
+    mesh = matrices.heat_map(ax, scores / scores.abs().max(), cmap="RdBu_r", vmin=-1, vmax=1)
+    _colour_bar(figure, mesh, "Score, relative to the type's largest")
     return figure
 
 
@@ -145,6 +149,14 @@ def sankey(result: Result, truth: ArrayLike) -> Figure:
     return figure
 
 
+def positions(query: AnnData, basis: str) -> np.ndarray | None:
+    """Cells × 2, or None if the query has no such coordinates."""
+    if basis == "spatial":
+        return read_coordinates(query, Notes())
+    values = np.asarray(query.obsm.get(basis, ()))
+    return values[:, :2] if values.ndim == 2 and values.shape[1] >= 2 else None
+
+
 def _counts(result: Result) -> pd.Series:
     return result.cells["label"].astype(str).value_counts()
 
@@ -154,17 +166,6 @@ def _fills(result: Result, types: pd.Index) -> list[str]:
     return [palette.get(name, NO_LABEL) for name in types]
 
 
-def _column(query: AnnData, name: str) -> pd.Series:
-    if name not in query.obs:
-        raise unknown_name("column of the query", name, query.obs.columns)
-    return query.obs[name]
-
-
-def _check_cells(result: Result, query: AnnData) -> None:
-    if not result.cells.index.equals(query.obs_names):
-        raise InputError("The query does not hold the result's cells in the same order. Pass the one you annotated.")
-
-
 def _with_truth(result: Result, truth: ArrayLike) -> pd.DataFrame:
     index = result.cells.index
     if isinstance(truth, pd.Series) and truth.index.is_unique and index.isin(truth.index).all():
@@ -172,7 +173,7 @@ def _with_truth(result: Result, truth: ArrayLike) -> pd.DataFrame:
     true = np.asarray(truth, object)
     if true.shape != (len(index),) or pd.isna(true).all():
         raise InputError(f"truth must have one entry for each of the {len(index):,} cells, not all of them missing.")
-    return pd.DataFrame({"True": true, "Predicted": result.cells["label"].astype(object).fillna(UNASSIGNED).to_numpy()})
+    return pd.DataFrame({"True": as_labels(pd.Series(true)), "Predicted": result.cells["label"].to_numpy(object)})
 
 
 def _matrix_figure(table: pd.DataFrame, numbers: str | None) -> tuple[Figure, Axes]:
@@ -181,5 +182,5 @@ def _matrix_figure(table: pd.DataFrame, numbers: str | None) -> tuple[Figure, Ax
     return figure, figure.subplots()
 
 
-def _colour_bar(figure: Figure, mesh: matrices.QuadMesh, label: str) -> None:
+def _colour_bar(figure: Figure, mesh: QuadMesh, label: str) -> None:
     figure.colorbar(mesh, label=label, shrink=min(2.5 / figure.get_figheight(), 1))

@@ -111,5 +111,5 @@ class Results:
         labels = {}
         for entry, seed in finished.groupby("entry", sort=False)["seed"].min().items():
             run = Run(pair, self.entries[entry].method, self.entries[entry].variant, int(seed))
-            labels[entry] = read_written_table(self.folder.labels(run), numeric=("confidence", "novelty"))["label"]
+            labels[entry] = read_written_table(self.folder.labels(run), columns=["label"])["label"]
         return pd.DataFrame(labels)

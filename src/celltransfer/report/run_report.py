@@ -6,14 +6,13 @@ import numpy as np
 import pandas as pd
 from anndata import AnnData
 
+from celltransfer.io.columns import read_sections
 from celltransfer.methods.registry import METHODS
 from celltransfer.report import plots
-from celltransfer.report.markers import detection_by_type, top_markers
 from celltransfer.report.page import write_page
 from celltransfer.report.style import png_bytes
 from celltransfer.result import Result
 
-GENES_PER_TYPE = 3
 STATUS_MEANINGS = {
     "ok": "Labelled, with nothing to flag.",
     "low_signal": "Too few counts to trust a label.",
@@ -27,17 +26,15 @@ def write_run_report(result: Result, query: AnnData, path: Path | str) -> None:
     cells = result.cells.astype({"label": str, "status": str})
     flagged = cells["status"] != "ok"
     has_confidence = cells["confidence"].notna().any()
-    genes = pd.DataFrame(columns=["cell_type", "gene"])
-    if query.X is not None:
-        detected = detection_by_type(result, query)
-        genes = top_markers(result, detected, GENES_PER_TYPE)
+    markers = pd.DataFrame(columns=["cell_type", "gene", "rank"]) if result.markers is None else result.markers
+    genes = markers[markers["rank"] <= plots.GENES_PER_TYPE]
 
     figures = {"composition": plots.composition(result)}
     if has_confidence:
         figures["confidence"] = plots.confidence(result)
     if len(genes):
-        figures["markers"] = plots.markers(result, query, genes_per_type=GENES_PER_TYPE)
-    basis = next((name for name in ("spatial", "X_umap") if _can_be_drawn(query, name)), None)
+        figures["markers"] = plots.markers(result)
+    basis = next((name for name in ("spatial", "X_umap") if plots.positions(query, name) is not None), None)
     if basis:
         for colour, wanted in {"label": True, "confidence": has_confidence, "status": flagged.any()}.items():
             if wanted:
@@ -54,8 +51,7 @@ def write_run_report(result: Result, query: AnnData, path: Path | str) -> None:
     section = result.settings.get("section")
     by_section = None
     if section:
-        sections = query.obs[section].astype(str).to_numpy()
-        by_section = pd.crosstab(sections, cells["label"].to_numpy())
+        by_section = pd.crosstab(read_sections(query, section).to_numpy(), cells["label"].to_numpy())
     write_page(
         "run.html",
         path,
@@ -72,7 +68,3 @@ def write_run_report(result: Result, query: AnnData, path: Path | str) -> None:
         basis=basis,
         figures={name: png_bytes(figure) for name, figure in figures.items()},
     )
-
-
-def _can_be_drawn(query: AnnData, basis: str) -> bool:
-    return basis in query.obsm and query.obsm[basis].ndim == 2 and query.obsm[basis].shape[1] >= 2

@@ -17,7 +17,7 @@ from celltransfer.report.style import ROW_HEIGHT, label_width, shorten
 
 POINTS_PER_INCH = 72
 INKED_SHARE = 0.45  # of a panel's area, were no two points to overlap
-POINT_AREAS = (0.15, 22)  # the smallest and the largest, in points²
+POINT_AREAS = (0.15, 14)  # the smallest and the largest, in points²
 TILE_FILL = 0.84  # the rest of a section's tile is margin, with room for its name
 LEGEND_KEY_WIDTH = 0.45  # inches
 

@@ -1,5 +1,6 @@
 """The benchmark report of a suite, and its figures."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
 import pandas as pd
@@ -7,7 +8,7 @@ import pandas as pd
 from celltransfer.errors import unknown_name
 from celltransfer.evaluate.suite import SuiteFolder
 from celltransfer.evaluate.uncertainty import FEWEST_SOURCES
-from celltransfer.report.figures import draw_benchmark_figures, draw_efficiency
+from celltransfer.report.figures import Saved, draw_benchmark_figures, draw_efficiency
 from celltransfer.report.page import write_page
 from celltransfer.report.pair_views import pair_views
 from celltransfer.report.published import published_beside_reproduced
@@ -17,11 +18,14 @@ from celltransfer.report.task_views import COMPARED_METRICS, TaskView
 PUBLISHED_CELLS = {"spatial": 413_376}  # by suite
 
 
-def write_suite_report(folder: SuiteFolder, *, published: Path | None = None, baseline: str | None = None) -> None:
+def write_suite_report(
+    folder: SuiteFolder, *, published: Path | None = None, baseline: str | None = None, study: Sequence[Saved] = ()
+) -> None:
     """Write `folder.report` and every figure that applies, from the scores and labels that are there.
 
     `published` is a table of the papers' numbers. `baseline` is the method that differences and win rates are taken
-    against: by default the paper's own method in a paper's suite, and otherwise the best.
+    against: by default the paper's own method in a paper's suite, and otherwise the best. `study` holds figures that
+    were drawn beforehand, to be shown below the leaderboard.
     """
     results = Results.read(folder)
     if baseline is not None and baseline not in results.entries:
@@ -40,6 +44,7 @@ def write_suite_report(folder: SuiteFolder, *, published: Path | None = None, ba
         baselines=baselines,
         efficiency={task: draw_efficiency(results, task) for task in tasks},
         figures={task: list(draw_benchmark_figures(results, task, baselines[task])) for task in tasks},
+        study=study,
         pair_views=list(pair_views(results)),
         problems=_problems(results),
         published=published_beside_reproduced(results, published) if published else pd.DataFrame(),
