@@ -7,6 +7,8 @@ from celltransfer.evaluate.scores import METRICS, score
 from celltransfer.evaluate.suite import DEFAULT_VARIANT, Run, SuiteFolder, write_json
 from celltransfer.io.tables import write_table
 
+MARKUP = "</script><b id=injected>&amp;"
+FORMULA = "=1+1"
 COLUMNS = (
     *("pair", "task", "group", "method", "variant", "seed", "label_space", "status", "reason"),
     *METRICS,

@@ -12,7 +12,7 @@ import pandas as pd
 from celltransfer.evaluate.agreement import agreement
 from celltransfer.evaluate.scores import METRICS
 from celltransfer.report import matrices, scatter
-from celltransfer.report.colours import NO_LABEL, type_colours
+from celltransfer.report.colours import NO_LABEL
 from celltransfer.report.results import Results
 from celltransfer.report.style import new_figure, save_figure, shorten, style
 from celltransfer.result import UNASSIGNED
@@ -38,16 +38,12 @@ class PairView:
 def pair_views(results: Results) -> Iterator[PairView]:
     """Also saves the maps and the agreement of each unlabelled query as figures."""
     finished = results.scores[results.scores["status"] == "ok"]
-    ready = [name for name in results.pairs.index if name in set(finished["pair"])]
-    n_maps = len(finished[["pair", "entry"]].drop_duplicates()) + len(ready)
+    n_maps = len(finished[["pair", "entry"]].drop_duplicates()) + len(results.types)
     most_points = min(PAGE_POINTS // max(n_maps, 1), MAP_POINTS)
-    truths = {name: results.truth(name) for name in ready}
-    types = {name: {*results.pairs.at[name, "reference_types"], *truths[name]["label"].dropna()} for name in ready}
-    palette = type_colours(*types.values())
-
-    for name, truth in truths.items():
+    for name, types in results.types.items():
+        truth = results.truth(name)
         labels = results.labels(name).rename(columns=lambda entry: results.entries[entry].title)
-        colours = {cell_type: palette[cell_type] for cell_type in [*sorted(types[name]), UNASSIGNED]}
+        colours = {cell_type: results.type_colours[cell_type] for cell_type in [*sorted(types), UNASSIGNED]}
         labelled = truth["label"].notna()
         has_map = "x" in truth and truth["x"].notna().any()
         layers = pd.concat([truth["label"].rename(TRUTH), labels], axis=1) if labelled.any() else labels

@@ -11,7 +11,7 @@ from celltransfer.evaluate.scores import METRICS
 from celltransfer.evaluate.suite import DEFAULT_VARIANT, Run, SuiteFolder, read_json
 from celltransfer.io.tables import read_written_table
 from celltransfer.methods.registry import METHODS
-from celltransfer.report.colours import method_colour
+from celltransfer.report.colours import method_colour, type_colours
 
 COSTS = ("seconds", "peak_mb", "gpu_peak_mb")
 NO_GROUP = "ungrouped"
@@ -101,6 +101,21 @@ class Results:
         """By task, since a method runs only on the pairs of its tasks. A task with no score has no board."""
         boards = {str(task): Board.of(self.scores, pairs) for task, pairs in self.pairs.groupby("task", sort=False)}
         return {task: board for task, board in boards.items() if board}
+
+    @cached_property
+    def type_colours(self) -> dict[str, str]:
+        """One colour for each true or reference type of the suite."""
+        return type_colours(*self.types.values())
+
+    @cached_property
+    def types(self) -> dict[str, set[str]]:
+        """The true and reference types of each pair on which a run finished, in the sheet's order."""
+        finished = set(self.scores.loc[self.scores["status"] == "ok", "pair"])
+        return {
+            pair: {*types, *read_written_table(self.folder.truth(pair), columns=["label"])["label"].dropna()}
+            for pair, types in self.pairs["reference_types"].items()
+            if pair in finished
+        }
 
     def truth(self, pair: str) -> pd.DataFrame:
         return read_written_table(self.folder.truth(pair), numeric=("x", "y"))

@@ -1,0 +1,165 @@
+import subprocess
+import sys
+from dataclasses import replace
+from itertools import combinations
+
+import matplotlib
+import numpy as np
+import pandas as pd
+import pytest
+from anndata import AnnData
+from matplotlib.backends.backend_agg import FigureCanvasAgg
+from matplotlib.colors import to_hex
+from report.colour_vision import smallest_distance
+from report.suites import MARKUP, pair, write_suite
+
+import celltransfer
+from celltransfer import InputError, Result
+from celltransfer.methods.registry import METHODS
+from celltransfer.report import flows, layouts, matrices, plots, scatter
+from celltransfer.report.colours import NO_LABEL, PALETTE, method_colour, type_colours
+from celltransfer.report.panels import Panels
+from celltransfer.report.results import Results
+from celltransfer.report.run_report import write_run_report
+from celltransfer.report.style import new_figure, spread, style
+
+
+def made_up(types, n_cells=300):
+    """A result and its query. The first type takes most cells, so that the others crowd together."""
+    rng = np.random.default_rng(0)
+    obs = pd.DataFrame({"slide": rng.choice(["one", MARKUP], n_cells)}, [f"c{i}" for i in range(n_cells)])
+    labels = [*types, *[types[0]] * n_cells][:n_cells]
+    cells = pd.DataFrame({"label": labels, "confidence": rng.random(n_cells), "status": "ok"}, obs.index)
+    probabilities = pd.DataFrame(0.0, obs.index, types)
+    result = Result(method="mine", cells=cells, probabilities=probabilities, settings={"section": "slide"})
+    return result, AnnData(obs=obs, obsm={"spatial": rng.random((n_cells, 2))})
+
+
+@style()
+def illegible(figure):
+    """Texts that overlap one another or leave the figure."""
+    renderer = FigureCanvasAgg(figure).get_renderer()
+    figure.draw_without_rendering()
+    texts = [text for legend in figure.legends for text in legend.get_texts()]
+    for ax in figure.axes:
+        texts += ax.texts
+        for axis in (ax.xaxis, ax.yaxis) if ax.axison else ():
+            low, high = sorted(axis.get_view_interval())
+            ticks = zip(axis.get_majorticklocs(), axis.get_majorticklabels(), strict=False)
+            texts += [axis.label, *(label for place, label in ticks if low <= place <= high)]
+    # Rotated names have loose boxes, and a line's box is taller than its letters.
+    upright = [text for text in texts if text.get_text() and text.get_rotation() % 90 == 0]
+    boxes = [(text.get_text(), text.get_window_extent(renderer).padded(-1)) for text in upright]
+    outside = [name for name, box in boxes if figure.bbox.count_contains(box.corners()) < 4]
+    return outside + [(a, b) for (a, first), (b, second) in combinations(boxes, 2) if first.overlaps(second)]
+
+
+@pytest.mark.parametrize("n_types", [5, 40])
+def test_names_of_types_stay_legible(n_types):
+    result, query = made_up([f"Excitatory neuron of layer {i}" for i in range(n_types)])
+    truth = np.roll(result.cells["label"], 1)
+    figures = [plots.tissue_map(result, query), plots.composition(result)]
+    figures += [plots.sankey(result, truth), plots.confusion(result, truth)]
+    assert [illegible(figure) for figure in figures] == [[]] * 4
+
+
+@pytest.mark.parametrize("n_methods", [2, 25])
+def test_names_of_methods_stay_legible(tmp_path, n_methods):
+    results = Results.read(write_suite(tmp_path, [pair(name, name) for name in "abcde"], list(METHODS)[:n_methods]))
+    with style():
+        panels = Panels(results.boards["spatial"], results.entries)
+        figures = [layout(panels)[0] for layout in (layouts.accuracy_against_time, layouts.overview)]
+    assert [illegible(figure) for figure in figures] == [[], []]
+
+
+def test_colours_differ_for_every_kind_of_colour_vision():
+    assert smallest_distance([*PALETTE[:12], NO_LABEL]) > 0.07
+    assert smallest_distance([*PALETTE, NO_LABEL]) > 0.035
+    assert len({method_colour(name) for name in [*METHODS, "mine"]}) == len(METHODS) + 1
+
+
+def test_a_type_has_one_colour_and_shares_it_with_none_beside_it():
+    sets = [[f"{tissue} {i}" for i in range(30)] + ["T cell"] for tissue in ("brain", "lung", "skin")]
+    colours = type_colours(*sets)
+    assert all(len({colours[name] for name in types}) == 31 for types in sets)
+    assert colours == type_colours(*(reversed(types) for types in sets))
+
+
+def test_each_cell_is_drawn_in_its_types_colour():
+    ax, colours = new_figure(3, 3).subplots(), type_colours("AB")
+    points = scatter.categorical_scatter(ax, [[0, 0], [1, 0], [2, 0]], ["B", None, "A"], colours)
+    drawn = {x: to_hex(fill) for (x, _), fill in zip(points.get_offsets(), points.get_facecolors(), strict=True)}
+    assert drawn == {0: colours["B"], 1: NO_LABEL, 2: colours["A"]}
+    assert points.get_rasterized()
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_spread_keeps_the_order_and_the_gap(seed):
+    positions = np.random.default_rng(seed).random(seed + 1) ** 4
+    moved = spread(positions, 0.08)[np.argsort(positions)]
+    assert (np.diff(moved) > 0.0799).all()
+    assert 0 <= moved.min() <= moved.max() <= 1
+
+
+def test_sections_do_not_overlap_once_tiled():
+    sections = np.repeat(list("abcde"), 20)
+    xy, tiles = scatter.tile_sections(np.random.default_rng(0).random((100, 2)) * 5000, sections)
+    assert pd.Series(map(tuple, xy.round())).groupby(sections).nunique().eq(1).all()
+    assert len(np.unique(xy.round(), axis=0)) == len(tiles) == 5
+
+
+def test_confusions_and_flows_count_every_cell():
+    labels = pd.DataFrame({"true": ["B", "B", "C", None], "a": ["B", "A", None, "B"], "b": list("AABB")})
+    counts = matrices.confusion_table(labels["true"], labels["a"])
+    assert counts.columns.tolist() == ["B", "C", "A", "unassigned"]
+    assert counts.to_numpy().tolist() == [[1, 0, 1, 0], [0, 0, 0, 1]]
+    moved = flows.sankey(new_figure(5, 3).subplots(), labels, {})
+    assert moved.groupby("to_column")["cells"].sum().to_dict() == {"a": 4, "b": 4}
+
+
+def test_plotting_leaves_matplotlib_as_it_was():
+    result, _ = made_up(["$a^$", "_B"])
+    with matplotlib.rc_context({"font.size": 30, "text.usetex": True}):
+        before = dict.copy(matplotlib.rcParams)
+        assert plots.composition(result)._repr_png_().startswith(b"\x89PNG")
+        assert dict.copy(matplotlib.rcParams) == before
+    check = "import sys, celltransfer; celltransfer.pl.composition; sys.exit('matplotlib.pyplot' in sys.modules)"
+    subprocess.run([sys.executable, "-c", check], check=True)
+
+
+def test_bad_requests_are_refused():
+    result, query = made_up(["A", "B"])
+    no_confidence = replace(result, cells=result.cells.assign(confidence=np.nan))
+    for message, plot in {
+        "same order": lambda: plots.tissue_map(result, query[::-1]),
+        "X_umap": lambda: plots.tissue_map(result, query, basis="X_umap"),
+        "Did you mean 'label'": lambda: plots.tissue_map(result, query, colour="labels"),
+        "one entry for each": lambda: plots.confusion(result, ["A"]),
+        "markers=True": lambda: plots.markers(result),
+        "no confidence": lambda: plots.confidence(no_confidence),
+    }.items():
+        with pytest.raises(InputError, match=message):
+            plot()
+
+
+def test_the_report_of_a_real_run(tmp_path, starmap):
+    query, reference = starmap
+    result = celltransfer.annotate(
+        query, reference, labels="cell_type", method="logistic", section="section", markers=True
+    )
+    write_run_report(result, query, tmp_path / "run.html")
+    page = (tmp_path / "run.html").read_text(encoding="utf-8")
+    assert page.count("<img") == 6
+    assert "158 shared" in page
+    assert ", ".join(result.markers.query("cell_type == 'Oligo' and rank <= 3")["gene"]) in page
+
+
+@pytest.mark.parametrize(("label", "status"), [(MARKUP, "ok"), ("unassigned", "low_signal")])
+def test_the_report_of_one_cell_with_no_confidence(tmp_path, label, status):
+    result, query = made_up([MARKUP, "B"], n_cells=1)
+    result = replace(result, cells=result.cells.assign(label=label, status=status, confidence=np.nan), notes=(MARKUP,))
+    write_run_report(result, query, tmp_path / "run.html")
+    page = (tmp_path / "run.html").read_text(encoding="utf-8")
+    assert "gives no confidence" in page
+    assert MARKUP not in page
+    assert "&lt;b id=injected&gt;" in page
