@@ -26,7 +26,8 @@ from celltransfer.methods.spcast.features import Expression, select_genes
 from celltransfer.methods.spcast.training import fit
 
 DATA = Path(__file__).parent.parent / "resources/demo/ovarian_cancer.h5ad"
-OPTIONS = Options(steps=200)
+STEPS = 300
+OPTIONS = Options(steps=STEPS)
 ROUNDS = 3
 PLAIN_STEPS = 2
 
@@ -41,7 +42,7 @@ def compare(reference: Reference, n_genes: int) -> dict[str, float]:
     for _ in range(ROUNDS):
         start = process_time()
         network = fit(reference, expression, OPTIONS, rng, "cpu")
-        seconds["ours"].append((process_time() - start) / OPTIONS.count_steps(len(reference.labels)))
+        seconds["ours"].append((process_time() - start) / STEPS)
         for name, rebuild_both in [("plain, both halves", True), ("plain, query half", False)] * PLAIN_STEPS:
             network.zero_grad()
             start = process_time()

@@ -5,7 +5,8 @@ from math import ceil, isfinite
 
 from celltransfer.errors import InputError
 
-DEFAULT_STEPS = 400
+BASE_STEPS = 150
+STEPS_PER_TYPE = 15
 MAX_BATCH_SIZE = 4096  # the MMD's matrices grow with its square, to 0.6 GB here
 
 
@@ -37,8 +38,12 @@ class Options:
         if self.steps is not None and self.epochs is not None:
             raise InputError("Give spcast either steps or epochs, not both.")
 
-    def count_steps(self, n_cells: int) -> int:
-        """The number of updates, where an epoch is a pass over `n_cells`."""
+    def count_steps(self, n_cells: int, n_types: int) -> int:
+        """The number of updates, where an epoch is a pass over `n_cells`.
+
+        By default it follows the number of types. Once the classifier fits, further steps serve only the MMD, which
+        then pushes the query towards the reference's shares of the types.
+        """
         if self.epochs is not None:
             return self.epochs * ceil(n_cells / self.batch_size)
-        return self.steps or DEFAULT_STEPS
+        return self.steps or BASE_STEPS + STEPS_PER_TYPE * n_types

@@ -1,5 +1,7 @@
 """Fitting the network."""
 
+from collections.abc import Iterable
+
 import numpy as np
 import torch
 from torch import Tensor
@@ -13,32 +15,38 @@ from celltransfer.methods.spcast.network import Network, Objective
 from celltransfer.methods.spcast.options import Options
 from celltransfer.progress import progress
 
-LEARNING_RATE = 2e-3  # for the first half of the steps; it then falls linearly to zero
+PROJECTION_RATE = 0.025  # divided by √genes, since every gene's update moves the bottleneck
+CLASSIFIER_RATE = 2e-3  # and the encoder's KAN layer
+DECODER_RATE = 1e-2
 LEVEL_CELLS = 2000  # enough to estimate the mean non-zero value
 
 
 class Adam:
     """torch's fused Adam. `torch.optim.Adam` would import the compiler, which takes as long as a whole fit."""
 
-    def __init__(self, parameters: list[Tensor]) -> None:
-        self.parameters = parameters
-        self.means = [torch.zeros_like(values) for values in parameters]
-        self.squares = [torch.zeros_like(values) for values in parameters]
-        self.counts = [values.new_zeros(()) for values in parameters]
+    def __init__(self, parameters: Iterable[Tensor], rate: float) -> None:
+        self.parameters = list(parameters)
+        self.rate = rate
+        self.means = [torch.zeros_like(values) for values in self.parameters]
+        self.squares = [torch.zeros_like(values) for values in self.parameters]
+        self.counts = [values.new_zeros(()) for values in self.parameters]
 
-    def step(self, loss: Tensor, rate: float) -> None:
-        gradients = [gradient.contiguous() for gradient in torch.autograd.grad(loss, self.parameters)]
-        with torch.no_grad():
-            adam(
-                self.parameters, gradients, self.means, self.squares, [], self.counts, fused=True,
-                lr=rate, beta1=0.9, beta2=0.999, eps=1e-8, weight_decay=0, amsgrad=False, maximize=False,
-            )  # fmt: skip
+    @torch.no_grad()
+    def step(self, share: float) -> None:
+        """Use up the gradients, at this share of the learning rate."""
+        gradients = [values.grad for values in self.parameters if values.grad is not None]
+        adam(
+            self.parameters, gradients, self.means, self.squares, [], self.counts, fused=True,
+            lr=share * self.rate, beta1=0.9, beta2=0.999, eps=1e-8, weight_decay=0, amsgrad=False, maximize=False,
+        )  # fmt: skip
+        for values in self.parameters:
+            values.grad = None
 
 
 def fit(reference: Reference, query: Expression, options: Options, rng: np.random.Generator, device: str) -> Network:
     """A network on the query's genes, trained on labelled reference cells and unlabelled query cells."""
     target = torch.device(device)
-    steps = options.count_steps(query.shape[0])
+    steps = options.count_steps(query.shape[0], len(reference.types))
     labelled = Expression(reference.counts, query.genes)
     cells = good_cells(reference)
     draws = cells[draw_reference(reference.labels[cells], steps, options.batch_size, rng)]
@@ -52,10 +60,15 @@ def fit(reference: Reference, query: Expression, options: Options, rng: np.rando
 
     network = Network(len(query.genes), len(reference.types), rng).to(target)
     objective = Objective(network, options)
-    optimiser = Adam(list(network.parameters()))
+    optimisers = [
+        Adam([network.projection], PROJECTION_RATE / len(query.genes) ** 0.5),
+        Adam([*network.encoder.parameters(), network.classifier], CLASSIFIER_RATE),
+        Adam(network.decoder.parameters(), DECODER_RATE),
+    ]
     with torch.enable_grad():
         for step in progress(range(steps), "Training SpCAST"):
             noisy = next(reference_batches).add_(next(perturbations))
-            loss = objective(noisy, labels[step], next(query_batches))
-            optimiser.step(loss, LEARNING_RATE * min(1, 2 * (1 - step / steps)))
+            objective(noisy, labels[step], next(query_batches)).backward()
+            for optimiser in optimisers:
+                optimiser.step(min(1, 2 * (1 - step / steps)))  # the rates fall to zero over the second half
     return network
