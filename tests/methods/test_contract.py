@@ -60,11 +60,6 @@ def annotate(method):
                 raise
             pytest.skip(str(error))
 
-    if not ENVIRONMENT and method.environment != "core":
-        try:
-            method.check_installed()
-        except MethodUnavailable as error:
-            pytest.skip(str(error))
     return run
 
 
@@ -76,7 +71,8 @@ def pair(method, request):
     cuts = []
     for data in request.getfixturevalue("starmap" if spatial else "ovarian"):
         obs = data.obs[data.obs["cell_type"].isin(types)].sample(frac=1, random_state=0)
-        cut = data[obs.groupby("cell_type", observed=True).head(35).index, :: 1 if spatial else 6].copy()
+        genes = np.arange(0, data.n_vars, 1 if spatial else 6)
+        cut = data[obs.groupby("cell_type", observed=True).head(35).index, genes].copy()
         cut.obs["cell_type"] = cut.obs["cell_type"].astype(object).map(dict(zip(types, AWKWARD_NAMES, strict=True)))
         cuts.append(cut)
     reference, query = cuts

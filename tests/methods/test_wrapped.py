@@ -15,6 +15,7 @@ import celltransfer
 from celltransfer.errors import InputError, MethodUnavailable
 from celltransfer.io.cells import Query, Reference
 from celltransfer.methods.contract import REJECTED, Context
+from celltransfer.methods.options import build_options
 from celltransfer.methods.registry import METHODS
 from celltransfer.methods.wrapped import calling, handover, rctd, spann, stem, tangram
 
@@ -54,11 +55,8 @@ def test_a_sampled_reference_keeps_rare_types_and_each_cells_label():
 
 
 def test_a_repeated_query_starts_with_the_original_and_has_no_cells_on_one_spot():
-    fields = numbered_cells(3)
     coordinates = np.array([[5.0, 5], [6, 5], [5, 7]])
-    query = Query(
-        **fields, all_counts=fields["counts"], coordinates=coordinates, sections=np.array([0, 0, 1]), platform=None
-    )
+    query = Query(**numbered_cells(3), coordinates=coordinates, sections=np.array([0, 0, 1]), platform=None)
     repeated = handover.repeat_query(query, 8)
     assert list(repeated.counts.data) == [1, 2, 3, 1, 2, 3, 1, 2]
     assert len(np.unique(repeated.coordinates, axis=0)) == 8
@@ -125,7 +123,7 @@ def test_lightning_gets_the_jobs_device(device, expected):
 )
 def test_bad_options_are_refused_without_the_package(name, option, value):
     with pytest.raises(InputError, match=option):
-        METHODS[name].load().Options(**{option: value})
+        build_options(METHODS[name], {option: value})
 
 
 def test_tangram_reads_out_scaled_scores():

@@ -10,7 +10,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 from anndata import AnnData
-from scipy.sparse import csr_matrix
+from scipy.sparse import csr_matrix, vstack
 
 from celltransfer.io.cells import Query, Reference
 from celltransfer.methods.contract import REJECTED
@@ -85,10 +85,26 @@ def repeat_query(query: Query, size: int) -> Query:
     return replace(
         query,
         counts=query.counts[rows],
-        all_counts=query.all_counts[rows],
         totals=query.totals[rows],
         sections=query.sections[rows],
         coordinates=None if coordinates is None else lay_apart(coordinates[rows], copies),
+    )
+
+
+def fill_query(query: Query, reference: Reference, size: int, seed: int) -> Query:
+    """The query, followed by reference cells in a section of their own, for packages that need `size` unlike cells."""
+    missing = size - query.counts.shape[0]
+    if missing <= 0:
+        return query
+    rng = np.random.default_rng(seed)
+    rows = rng.permutation(len(reference.labels))[:missing]
+    coordinates = query.coordinates
+    return replace(
+        query,
+        counts=vstack([query.counts, reference.counts[rows]], format="csr"),
+        totals=np.concatenate([query.totals, reference.totals[rows]]),
+        sections=np.concatenate([query.sections, np.full(len(rows), query.sections.max() + 1)]),
+        coordinates=None if coordinates is None else np.concatenate([coordinates, rng.random((len(rows), 2))]),
     )
 
 

@@ -3,19 +3,18 @@
 import os
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Literal
 
 import numpy as np
 from scipy.special import gammaln
 
 from celltransfer.atomic import atomic_path
-from celltransfer.errors import unknown_name
 from celltransfer.io.cells import Query, Reference
 from celltransfer.methods.contract import REJECTED, Context, Prediction
 from celltransfer.methods.wrapped.calling import contained
 from celltransfer.methods.wrapped.handover import LABELS, as_anndata, labelled_anndata, median_total, type_indices
 from celltransfer.progress import progress
 
-MODES = ("doublet", "full")
 TABLE_VARIABLE = "RCTD_Q_MATRICES"  # without it, the package downloads its table
 TABLE_COUNTS = 1003  # the table's rows: counts of 0 to 1,002
 NOISE_RANGE = 20  # the package integrates over log rates this far from the expected one
@@ -25,11 +24,7 @@ MAX_LOG_RATE = 8  # no count in the table is plausible beyond it
 
 @dataclass(frozen=True)
 class Options:
-    mode: str = "doublet"  # the authors' choice for high-resolution data
-
-    def __post_init__(self) -> None:
-        if self.mode not in MODES:
-            raise unknown_name("mode", self.mode, MODES)
+    mode: Literal["doublet", "full"] = "doublet"  # the authors' choice for high-resolution data
 
 
 def run(reference: Reference, query: Query, options: Options, context: Context) -> Prediction:

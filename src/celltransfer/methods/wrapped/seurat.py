@@ -6,12 +6,13 @@ from importlib.resources import as_file, files
 from pathlib import Path
 
 import numpy as np
-from scipy.sparse import csr_matrix, vstack
+from scipy.sparse import csr_matrix
 
 from celltransfer.errors import MethodUnavailable
 from celltransfer.io.cells import Query, Reference
 from celltransfer.methods.contract import Context, NoOptions, Prediction
 from celltransfer.methods.wrapped.calling import contained
+from celltransfer.methods.wrapped.handover import fill_query
 
 SEURAT_MISSING = 3  # the script's exit status
 MIN_CELLS = 20  # fewer give too few anchors to weigh
@@ -20,11 +21,10 @@ R_SEED_LIMIT = 2**31
 
 def run(reference: Reference, query: Query, options: NoOptions, context: Context) -> Prediction:
     n_cells = query.counts.shape[0]
-    # Copies of a cell are at distance 0, by which Seurat divides; so reference cells fill up a tiny query.
-    fillers = np.random.default_rng(context.seed).permutation(len(reference.labels))[: max(0, MIN_CELLS - n_cells)]
+    query = fill_query(query, reference, MIN_CELLS, context.seed)
     with contained() as folder, as_file(files(__package__) / "seurat.R") as script:
         write_counts(reference.counts, folder / "reference")
-        write_counts(vstack([query.counts, reference.counts[fillers]], format="csr"), folder / "query")
+        write_counts(query.counts, folder / "query")
         reference.labels.astype(np.int32).tofile(folder / "labels")
         # Packages in a personal library, built for another R, would come before those of the environment.
         variables = os.environ | {"R_LIBS": "", "R_LIBS_USER": str(folder), "TMPDIR": str(folder)}

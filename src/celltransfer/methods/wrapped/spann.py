@@ -17,6 +17,7 @@ from celltransfer.methods.contract import Context, Prediction
 from celltransfer.methods.wrapped.calling import contained, require_at_least, seeded
 from celltransfer.methods.wrapped.handover import (
     as_anndata,
+    fill_query,
     labelled_anndata,
     lay_apart,
     reference_rows,
@@ -26,6 +27,7 @@ from celltransfer.methods.wrapped.handover import (
 )
 
 BATCH_SIZE = 256
+MIN_CELLS = 20  # its losses are undefined on a batch of copies of one cell
 # From the authors' first tutorial, the one for a query without labels.
 LOSS_WEIGHTS = {"lambda_spa": 0.001, "lambda_cd": 0.001, "lambda_nb": 10}
 STAGE_STARTS = {"miditer1": 0.4, "miditer2": 0.8, "miditer3": 0.8}  # as shares of the iterations
@@ -41,7 +43,7 @@ class Options:
 
 def run(reference: Reference, query: Query, options: Options, context: Context) -> Prediction:
     n_cells, n_reference = query.counts.shape[0], len(reference.labels)
-    query = repeat_query(query, workable_size(n_cells))
+    query = repeat_query(fill_query(query, reference, MIN_CELLS, context.seed), workable_size(n_cells))
     reference = reference_rows(reference, np.arange(workable_size(n_reference)) % n_reference)
     assert query.coordinates is not None
     # It knows one section only, and divides each axis by its maximum.

@@ -1,10 +1,10 @@
 """Tangram: a mapping of the reference onto the query's cells that best rebuilds their expression."""
 
 from dataclasses import dataclass
+from typing import Literal
 
 import numpy as np
 
-from celltransfer.errors import unknown_name
 from celltransfer.io.cells import Query, Reference
 from celltransfer.methods.contract import REJECTED, Context, Prediction
 from celltransfer.methods.preprocessing import normalise
@@ -20,19 +20,15 @@ from celltransfer.methods.wrapped.handover import (
 )
 from celltransfer.progress import progress
 
-MODES = ("clusters", "cells")
-
 
 @dataclass(frozen=True)
 class Options:
-    mode: str = "clusters"  # the authors' choice when reference and query are different specimens
+    mode: Literal["clusters", "cells"] = "clusters"  # the authors' choice for data from different specimens
     epochs: int = 1000
     chunk_cells: int = 10_000
     reference_cells: int = 20_000  # at most, in the mode "cells", whose mapping is reference × chunk
 
     def __post_init__(self) -> None:
-        if self.mode not in MODES:
-            raise unknown_name("mode", self.mode, MODES)
         require_at_least(self, epochs=1, chunk_cells=100, reference_cells=100)
 
 
