@@ -12,7 +12,6 @@ from celltransfer.device import check_device, choose_device
 from celltransfer.errors import InputError, MethodUnavailable
 from celltransfer.io.align import align, prepare_reference
 from celltransfer.io.cell_table import attach_table
-from celltransfer.io.columns import find_column
 from celltransfer.io.expression import Hints
 from celltransfer.io.model import Model
 from celltransfer.io.notes import Notes
@@ -70,7 +69,7 @@ def annotate(
     method
         A name from `celltransfer methods`. By default `recast`, or the method that trained the model.
     section
-        The query's column of sections or patients.
+        The query's column of sections or patients. By default, a column such as `sample` if its groups overlap.
     platform
         How the query was measured. SpCAST enhances `slide-tags` and `stereo-seq` data.
     orthologs
@@ -141,7 +140,7 @@ def annotate(
         "device": choose_device(device, entry, len(index)),
         "options": dataclasses.asdict(chosen),
         "labels": labels,
-        "section": None if section is None else find_column(query.obs, section).name,
+        "section": data.section,
         "platform": platform,
         "orthologs": None if orthologs is None else str(orthologs),
         "shared_genes": len(data.query_genes),

@@ -10,7 +10,7 @@ from scipy.sparse import csr_matrix
 
 from celltransfer.errors import InputError, examples
 from celltransfer.io.cells import Query, Reference
-from celltransfer.io.columns import overlapping_sections, read_coordinates, read_labels, read_sections
+from celltransfer.io.columns import read_coordinates, read_labels, read_sections, section_column
 from celltransfer.io.expression import Expression, Hints, find_expression
 from celltransfer.io.features import INDEX, symbols
 from celltransfer.io.matching import Match, check_overlap, distinct_genes, explain_mismatch, first_at_each, match_genes
@@ -32,6 +32,7 @@ class Aligned:
     has_counts: np.ndarray  # which of the file's query cells `query` holds
     counts_known: bool  # whether the query's values are numbers of molecules
     query_genes: pd.Series  # the query's names for the genes that it has, by the names that the method sees
+    section: str | None  # the column that the sections came from
 
 
 def align(
@@ -49,6 +50,8 @@ def align(
 ) -> Aligned:
     """Check both sides and cut them to their shared genes, or the query to a model's genes."""
     notes = Notes() if notes is None else notes
+    coordinates = read_coordinates(query, notes)
+    section = section_column(query, section, coordinates, labels, notes)
     sections = read_sections(query, section)
     pairs = None if orthologs is None else read_orthologs(orthologs)
     if isinstance(reference, Model):
@@ -68,12 +71,6 @@ def align(
         positions, own_genes = distinct_genes(symbols(values.names))
         layouts.append((positions, len(own_genes)))
     matrices, totals, kept = _gather(values, layouts, np.ones(query.n_obs, bool), needs_counts, "Query", notes)
-    coordinates = read_coordinates(query, notes)
-    if coordinates is not None and section is None and (column := overlapping_sections(query, coordinates)):
-        notes.warn(
-            f"Query: the groups in obs[{column!r}] overlap in space. If they are separate sections, give "
-            f"--section {column}, or cells of different sections count as neighbours."
-        )
     cells = Query(
         counts=matrices[0],
         genes=match.genes,
@@ -85,7 +82,7 @@ def align(
     )
     first = first_at_each(match.query)
     own_names = pd.Series(symbols(values.names)[first], match.genes[match.query[first]], dtype=object)
-    return Aligned(source, cells, kept, values.scale.counts != "lost", own_names)
+    return Aligned(source, cells, kept, values.scale.counts != "lost", own_names, section)
 
 
 def prepare_reference(reference: AnnData, labels: str, needs_counts: bool, hints: Hints, notes: Notes) -> Reference:

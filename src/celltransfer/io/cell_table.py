@@ -101,7 +101,7 @@ def _rows_of_cells(table: pd.DataFrame, cells: pd.Index, source: object, notes: 
     for repeated in (table.index[table.index.duplicated()], cells[cells.duplicated()]):
         if len(repeated):
             raise InputError(
-                f"The rows of {source} cannot be matched to cells, because names repeat: {examples(repeated.unique())}. "
+                f"The rows of {source} cannot be matched to cells, since names repeat: {examples(repeated.unique())}. "
                 "Make the names unique, or give one row per cell in the matrix's order."
             )
     if len(table) < len(cells):

@@ -1,5 +1,7 @@
 """Labels, sections and coordinates: what a file says about each cell."""
 
+import unicodedata
+
 import numpy as np
 import pandas as pd
 from anndata import AnnData
@@ -106,15 +108,25 @@ def read_coordinates(query: AnnData, notes: Notes) -> np.ndarray | None:
     return np.ascontiguousarray(coordinates)
 
 
-def overlapping_sections(query: AnnData, coordinates: np.ndarray) -> str | None:
-    """A column that seems to name sections which lie on top of one another."""
-    for name in query.obs.columns:
-        if column_key(name) in SECTION_COLUMNS:
-            groups = pd.DataFrame(coordinates).groupby(pd.factorize(query.obs[name])[0])
-            areas = (groups.max() - groups.min()).prod(axis="columns")
-            # Boxes that lie side by side cannot cover more than the box around them all; allow for shared edges.
-            if areas.sum() - np.ptp(coordinates, axis=0).prod() > areas.median() / 2 > 0:
-                return name
+def section_column(
+    query: AnnData, name: str | None, coordinates: np.ndarray | None, labels: str | None, notes: Notes
+) -> str | None:
+    """The column of sections: the named one, or else one with a usual name whose groups lie on top of one another.
+
+    Taken as one section, their cells would count as neighbours. The column `labels` is never chosen.
+    """
+    if name is not None:
+        return find_column(query.obs, name, "section column of the query").name
+    if coordinates is None:
+        return None
+    columns = {column_key(column): column for column in query.obs.columns if column_key(column) != column_key(labels)}
+    for column in (columns[key] for key in SECTION_COLUMNS if key in columns):
+        groups = pd.DataFrame(coordinates).groupby(pd.factorize(query.obs[column])[0])
+        areas = (groups.max() - groups.min()).prod(axis="columns")
+        # Boxes that lie side by side cannot cover more than the box around them all; allow for shared edges.
+        if areas.sum() - np.ptp(coordinates, axis=0).prod() > areas.median() / 2 > 0:
+            notes.add(f"Query: the groups in obs[{column!r}] overlap in space, so they are taken as its sections.")
+            return column
     return None
 
 
@@ -123,5 +135,6 @@ def _text(value: object) -> object:
         value = value.decode(errors="replace")
     elif isinstance(value, float | np.floating) and float(value).is_integer():
         value = int(value)
-    text = str(value).strip()
+    # Names that look alike must be alike: macOS may save ü as two characters, and Excel a space as a no-break one.
+    text = unicodedata.normalize("NFC", str(value).strip().replace("\xa0", " "))
     return np.nan if text in MISSING_TEXT else text

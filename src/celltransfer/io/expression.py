@@ -115,23 +115,24 @@ def _examine(
         raise InputError(f"holds {matrix.dtype}, not numbers")
     if not genes.any():
         raise InputError("holds only control probes or antibodies")
-    smallest, largest, whole = _survey(matrix, genes, data.obs_names)
+    smallest, largest, fractional = _survey(matrix, genes, data.obs_names)
     if smallest < 0:
         raise InputError(f"has negative values (from {smallest:.3g} to {largest:.3g}), as scaled or corrected data do")
     if largest == 0:
         raise InputError("holds only zeros")
-    if whole and largest < LARGEST_VALUE and declared in (None, "linear"):
+    if not fractional and largest < LARGEST_VALUE and declared in (None, "linear"):
         return Scale(), 1
-    rows = np.unique(np.linspace(0, matrix.shape[0] - 1, SAMPLED_CELLS).astype(int))
+    rows = np.unique([*np.linspace(0, matrix.shape[0] - 1, SAMPLED_CELLS).astype(int), *fractional])
     sample = clean_block(matrix[rows], genes)
     logged = data.uns.get("log1p")
     scale = classify(sample, largest, (logged.get("base") or np.e) if isinstance(logged, dict) else None, declared)
     return scale, float(np.median(UNDO[scale.transform](sample.data))) if sample.nnz else 1
 
 
-def _survey(matrix: csr_matrix | np.ndarray, genes: np.ndarray, cells: pd.Index) -> tuple[float, float, bool]:
-    """The smallest and largest of all values, and whether all are whole numbers."""
-    smallest, largest, whole = 0.0, 0.0, True
+def _survey(matrix: csr_matrix | np.ndarray, genes: np.ndarray, cells: pd.Index) -> tuple[float, float, list[int]]:
+    """The smallest and largest of all values, and the first row with a fraction, if there is one."""
+    smallest = largest = 0.0
+    fractional: list[int] = []
     broken: list[np.ndarray] = []
     start = 0
     for block in blocks(matrix, genes):
@@ -140,12 +141,13 @@ def _survey(matrix: csr_matrix | np.ndarray, genes: np.ndarray, cells: pd.Index)
         if not np.isfinite([low, high]).all():
             broken.append(start + np.searchsorted(block.indptr, np.flatnonzero(~np.isfinite(values)), "right") - 1)
         smallest, largest = min(smallest, float(low)), max(largest, float(high))
-        whole = whole and np.array_equal(values, np.rint(values))
+        if not fractional and (is_fraction := values != np.rint(values)).any():
+            fractional.append(start + np.searchsorted(block.indptr, is_fraction.argmax(), "right") - 1)
         start += block.shape[0]
     if broken:
         rows = np.concatenate(broken)
         raise InputError(f"has {len(rows):,} non-finite values (NaN or infinite), the first in cell {cells[rows[0]]!r}")
-    return smallest, largest, whole
+    return smallest, largest, fractional
 
 
 def _describe(found: Expression, faults: list[str], side: str, notes: Notes) -> None:

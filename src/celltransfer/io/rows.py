@@ -78,7 +78,7 @@ def find_layout(path: Path | str, expected: Collection[str] = ()) -> Layout:
 
     separator = max(heads, key=lambda key: (max(map(matches, heads[key]), default=0), _regularity(heads[key])))
     head = heads[separator]
-    best = max(head, key=lambda row: (matches(row), _width(row[1])))
+    best = max(head, key=lambda row: (matches(row), width_of(row[1])))
     line, names = best if matches(best) else _first_full_row(head)
     first_rows = [fields for number, fields in head if number > line]
     return Layout(separator, line, names, first_rows)
@@ -99,7 +99,7 @@ def records(path: Path | str, separator: str, strict: bool = True) -> Iterator[R
                 yield last_line, trimmed
 
 
-def _width(fields: list[str]) -> int:
+def width_of(fields: list[str]) -> int:
     """The number of fields, without the empty ones that a spreadsheet pads a row with."""
     return next(len(fields) - position for position, field in enumerate(reversed(fields)) if field)
 
@@ -111,7 +111,7 @@ def _regularity(head: list[Row]) -> int:
 
 def _first_full_row(head: list[Row]) -> Row:
     head = [row for row in head if not row[1][0].startswith("# ")] or head
-    widths = [_width(fields) for _, fields in head]
+    widths = [width_of(fields) for _, fields in head]
     usual = max(widths, key=lambda width: (widths.count(width), width))
     position = next(position for position, width in enumerate(widths) if width >= usual)
     # R writes no header over the row names.

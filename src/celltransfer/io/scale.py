@@ -71,6 +71,8 @@ def classify(sample: csr_matrix, largest: float, log_base: float | None = None, 
     if overflows and (declared or scale.transform == LINEAR):
         raise InputError(f"reaches {largest:.4g}, which is too large for {scale}")
     if scale.transform != LINEAR and (overflows or (is_whole.mean() > MIXED_SHARE and not declared)):
+        if scale.assumed:
+            return Scale(LINEAR, "lost")  # counts, a few of which were corrected to fractions
         raise InputError(f"mixes logged cells with cells that are not logged (values up to {largest:.4g})")
     return scale
 
@@ -96,7 +98,10 @@ def _by_evidence(sample: csr_matrix, cells: list[np.ndarray], transforms: list[s
 
     def from_one_to_two(undo: Callable) -> float:
         values = undo(two_smallest)
-        return np.median(np.abs(values[:, 1] / values[:, 0] - 2)) if len(values) else np.inf
+        # If most cells start at the same value, 0.01 and 0.02 only show how the file was rounded.
+        if not len(values) or (len(values) > 1 and np.mean(two_smallest[:, 0] == distinct[0]) > 0.5):
+            return np.inf
+        return np.median(np.abs(values[:, 1] / values[:, 0] - 2))
 
     def from_equal_totals(undo: Callable) -> float:
         if len(starts) < FEWEST_CELLS_FOR_TOTALS:

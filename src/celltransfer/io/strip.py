@@ -4,19 +4,25 @@ import pandas as pd
 from anndata import AnnData
 from scipy.sparse import vstack
 
-from celltransfer.io.columns import read_coordinates, read_labels, read_sections
+from celltransfer.io.columns import read_coordinates, read_labels, read_sections, section_column
 from celltransfer.io.expression import Hints, find_expression
 from celltransfer.io.features import INDEX
 from celltransfer.io.matrix import blocks
 from celltransfer.io.notes import Notes, repeated_names_allowed
 
 
-def strip_query(query: AnnData, section: str | None = None, notes: Notes | None = None) -> AnnData:
-    """Only the expression, the genes' names, `obs["section"]` and any `obsm["spatial"]`."""
+def strip_query(
+    query: AnnData, section: str | None = None, notes: Notes | None = None, labels: str | None = None
+) -> AnnData:
+    """Only the expression, the genes' names, `obs["section"]` and any `obsm["spatial"]`.
+
+    `labels` names the column of true types, so that it is never taken for the sections.
+    """
     notes = Notes() if notes is None else notes
     stripped = _expression_only(query, "query", notes)
-    stripped.obs["section"] = pd.Categorical(read_sections(query, section))
     coordinates = read_coordinates(query, notes)
+    section = section_column(query, section, coordinates, labels, notes)
+    stripped.obs["section"] = pd.Categorical(read_sections(query, section))
     if coordinates is not None:
         stripped.obsm["spatial"] = coordinates
     return stripped

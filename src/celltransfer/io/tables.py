@@ -10,7 +10,7 @@ import pandas as pd
 
 from celltransfer.atomic import atomic_path
 from celltransfer.errors import InputError, reading
-from celltransfer.io.rows import Layout, find_layout, read_rows, records  # noqa: F401
+from celltransfer.io.rows import Layout, find_layout, read_rows, records, width_of  # noqa: F401
 
 # A spreadsheet runs a field that starts like this. Leading apostrophes count, so that guarding can be undone exactly.
 _FORMULA = re.compile(r"[' ]*[=+\-@\t\r]")
@@ -47,9 +47,9 @@ def pandas_arguments(layout: Layout) -> tuple[list[str], dict[str, Any]]:
 
 
 def check_width(table: pd.DataFrame, path: Path | str, layout: Layout) -> None:
-    """Refuse a row that reaches the spare column: its fields may have slipped."""
-    if table.iloc[:, -1].notna().any():
-        spare = table.shape[1] - 1
+    """Refuse a row that reaches beyond the last header: its fields may have slipped."""
+    spare = width_of(pandas_arguments(layout)[0])
+    if table.iloc[:, spare:].notna().any(axis=None):
         lines = (line for line, fields in records(path, layout.separator) if any(fields[spare:]))
         raise InputError(
             f"{path}, line {next(lines, '?')}: the row has more fields than the header. "

@@ -12,7 +12,6 @@ from scipy.sparse import csr_matrix, vstack
 from celltransfer.errors import InputError, reading
 from celltransfer.io.cell_table import COORDINATE_COLUMNS, NAME_COLUMNS, table_coordinates
 from celltransfer.io.features import ENSEMBL_ID
-from celltransfer.io.limits import check_shape
 from celltransfer.io.matrix import clean_block
 from celltransfer.io.orthologs import bundled_orthologs
 from celltransfer.io.rows import Layout, column_key, find_layout, records
@@ -21,8 +20,10 @@ from celltransfer.progress import progress
 
 CHUNK_VALUES = 2**24
 GENE_HEADERS = ("gene", "genes", "gene_id", "gene_name", "gene_symbol", "symbol", "feature", "features")
+SUM_NAMES = ("total", "sum")  # a spreadsheet's last row or column
 _NUMBER = re.compile(r"[+-]?[\d.,]+([eE][+-]?\d+)?")
 _DECIMAL_COMMA = re.compile(r"[+-]?\d+,(\d{1,2}|\d{4,})([eE][+-]?\d+)?|0,\d+")  # 1,234 may be a thousand
+_THOUSANDS_POINT = re.compile(r"[1-9]\d{0,2}(\.\d{3})+(,\d+)?")
 
 
 def read_text_matrix(path: Path, genes: Collection[str] = ()) -> AnnData:
@@ -39,20 +40,26 @@ def read_text_matrix(path: Path, genes: Collection[str] = ()) -> AnnData:
 
     if not layout.first_rows or len(names) < 2:
         raise InputError(f"{path} holds no matrix: it needs a header and rows, with commas, semicolons or tabs.")
-    text = [position for position in range(len(names)) if _is_text(layout, position)]
-    has_row_names = 0 in text or gene_share(names[:1]) == 0
+    _refuse_thousands_points(path, layout)
     keys = [column_key(name) for name in names]
+    text = [position for position in range(len(names)) if _is_text(layout, position)]
+    # The rows' names are in a column headed like names, or else in the first, unless that holds a gene's values.
+    first = [row[0] for row in layout.first_rows]
+    is_gene = 0 not in text and keys[0] not in NAME_COLUMNS and (gene_share(names[:1]) or len(set(first)) < len(first))
+    headed = [position for position in text if keys[position] in (*NAME_COLUMNS, *GENE_HEADERS)]
+    naming = headed[:1] or ([] if is_gene else [0])
     coordinates = [keys.index(key) for pair in COORDINATE_COLUMNS if set(pair) <= set(keys) for key in pair]
-    described = sorted({*text, *coordinates, *([0] if has_row_names else [])})
-    matrix, rows, columns = read_numbers(path, layout, described)
-    if has_row_names:
-        rows = rows.iloc[:, 1:].set_axis(pd.Index(rows.iloc[:, 0].fillna("").str.strip().to_numpy(), dtype=object))
-    else:
-        rows.index = rows.index.astype(str)
+    sums = [position for position, key in enumerate(keys) if key in SUM_NAMES]
+    matrix, rows, columns = read_numbers(path, layout, list(dict.fromkeys([*naming, *text, *coordinates, *sums])))
+    row_names = rows.iloc[:, 0].fillna("").str.strip() if naming else rows.index.astype(str)
+    rows = rows.iloc[:, len(naming) :].set_axis(pd.Index(row_names.to_numpy(), dtype=object))
+    if len(rows) and column_key(rows.index[-1]) in SUM_NAMES:
+        matrix, rows = matrix[:-1], rows.iloc[:-1]
+    if not all(matrix.shape):
+        raise InputError(f"{path} holds no matrix: it has no columns of numbers.")
     data = AnnData(matrix, obs=rows.loc[:, rows.columns != ""], var=pd.DataFrame(index=columns))
-    check_shape(min(data.shape), min(data.shape), path)
-    in_rows, in_columns = gene_share(rows.index), gene_share(columns)
-    if keys[0] not in NAME_COLUMNS[1:] and (in_rows > in_columns or keys[0] in GENE_HEADERS):
+    corner = keys[naming[0]] if naming else "cell"
+    if corner in GENE_HEADERS or (corner not in NAME_COLUMNS[1:] and gene_share(rows.index) > gene_share(columns)):
         return AnnData(matrix.T.tocsr(), obs=data.var, var=data.obs)
     if (positions := table_coordinates(data.obs, path)) is not None:
         data.obsm["spatial"] = positions
@@ -97,6 +104,13 @@ def _chunks(path: Path, layout: Layout, described: Collection[int]) -> Iterator[
 
 def _decimal_mark(layout: Layout) -> str:
     return "," if any(_DECIMAL_COMMA.fullmatch(field) for row in layout.first_rows for field in row[1:]) else "."
+
+
+def _refuse_thousands_points(path: Path, layout: Layout) -> None:
+    """Where a spreadsheet separates by semicolons, 1.234 among whole numbers is likely to be a count."""
+    dotted = [field for row in layout.first_rows for field in row[1:] if "." in field and _NUMBER.fullmatch(field)]
+    if layout.separator == ";" and dotted and all(map(_THOUSANDS_POINT.fullmatch, dotted)):
+        raise InputError(f"{path}: {dotted[0]!r} may be a fraction or a thousand. Save without thousands separators.")
 
 
 def _is_text(layout: Layout, position: int) -> bool:
