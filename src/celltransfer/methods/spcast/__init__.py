@@ -7,12 +7,13 @@ from dataclasses import asdict, replace
 
 import numpy as np
 
+from celltransfer.errors import InputError
 from celltransfer.io.cells import Query, Reference
 from celltransfer.io.model import Model
 from celltransfer.methods.contract import Context, Prediction
 from celltransfer.methods.spcast.enhancement import query_expression
-from celltransfer.methods.spcast.features import Expression, select_genes
-from celltransfer.methods.spcast.options import Options
+from celltransfer.methods.spcast.features import Expression, quality_control, select_genes
+from celltransfer.methods.spcast.options import ENHANCEMENT_OPTIONS, Options
 
 __all__ = ["Options", "apply", "run", "train"]
 
@@ -23,6 +24,7 @@ def run(reference: Reference, query: Query, options: Options, context: Context) 
     from celltransfer.methods.spcast.training import fit
 
     rng = np.random.default_rng(context.seed)
+    reference = quality_control(reference)
     genes = select_genes([reference.counts, query.counts], options.genes, rng)
     expression = query_expression(query, genes, options, context.seed)
     network = fit(reference, expression, options, rng, context.device)
@@ -34,6 +36,7 @@ def train(reference: Reference, options: Options, context: Context) -> Model:
     from celltransfer.methods.spcast.training import fit
 
     rng = np.random.default_rng(context.seed)
+    reference = quality_control(reference)
     genes = select_genes([reference.counts], options.genes, rng)
     # A query will arrive on the model's genes alone, so the reference is normalised over those too.
     reduced = replace(reference, counts=reference.counts[:, genes], genes=reference.genes[genes])
@@ -49,5 +52,8 @@ def apply(model: Model, query: Query, options: Options, context: Context) -> Pre
     from celltransfer.methods.spcast.inference import predict
     from celltransfer.methods.spcast.network import Network
 
+    for name, value in asdict(options).items():
+        if name not in ENHANCEMENT_OPTIONS and value != model.options.get(name, value):
+            raise InputError(f"A saved spcast model is not trained further, so {name!r} can only be given to `train`.")
     expression = query_expression(query, np.arange(len(model.genes)), options, context.seed)
     return predict(Network.from_model(model), expression, model.genes, context)

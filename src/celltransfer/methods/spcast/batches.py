@@ -11,7 +11,7 @@ from celltransfer.methods.preprocessing import row_blocks
 from celltransfer.methods.spcast.features import Expression
 
 RESIDENT_VALUES_CPU = 2**25  # dense values of one side held at once: 128 MB
-RESIDENT_VALUES_GPU = 2**28  # 1 GB; holds all that a default run draws
+RESIDENT_VALUES_GPU = 2**28  # 1 GB
 NOISE_WINDOWS = 2**18
 
 
@@ -27,9 +27,9 @@ def draw_query(n_cells: int, steps: int, batch_size: int, rng: np.random.Generat
     return rng.permuted(passes, axis=1).ravel()[: steps * batch_size].reshape(steps, batch_size)
 
 
-def batches(expression: Expression, draws: np.ndarray, device: torch.device) -> Iterator[Tensor]:
+def batches(expression: Expression, draws: np.ndarray, device: str) -> Iterator[Tensor]:
     """The cells of each row of `draws`. They go to the device at once if they fit, or else in large parts."""
-    resident = RESIDENT_VALUES_CPU if device.type == "cpu" else RESIDENT_VALUES_GPU
+    resident = RESIDENT_VALUES_CPU if device == "cpu" else RESIDENT_VALUES_GPU
     n_cells, n_genes = expression.shape
     fits = n_cells * n_genes <= resident
     for steps in [slice(None)] if fits else row_blocks(len(draws), draws.shape[1] * n_genes, resident):
@@ -39,8 +39,8 @@ def batches(expression: Expression, draws: np.ndarray, device: torch.device) -> 
             yield values.index_select(0, batch)
 
 
-def noise(shape: tuple[int, int], spread: float, rng: np.random.Generator, device: torch.device) -> Iterator[Tensor]:
-    """Endless Gaussian noise, as random windows on one long draw: fresh numbers would cost a third of a step."""
+def noise(shape: tuple[int, int], spread: float, rng: np.random.Generator, device: str) -> Iterator[Tensor]:
+    """Endless Gaussian noise, as random windows on one long draw, since fresh numbers would slow every step."""
     size = shape[0] * shape[1]
     values = torch.from_numpy(rng.standard_normal(size + NOISE_WINDOWS, np.float32)).mul_(spread).to(device)
     while True:

@@ -1,6 +1,6 @@
 """Quality control, gene selection and normalisation (section 2.2)."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.sparse import csr_matrix, vstack
@@ -16,8 +16,8 @@ SMALL_DATASET = 100  # in fewer cells, a gene's absence says little
 SELECTION_CELLS = 10_000  # from each side
 
 
-def good_cells(reference: Reference) -> np.ndarray:
-    """Row numbers of the reference cells that pass quality control.
+def quality_control(reference: Reference) -> Reference:
+    """The reference without its cells of too few counts or genes.
 
     The limits shrink with the number of genes at hand. A type that would lose most of its cells is shallow by nature
     or by platform, and keeps them all.
@@ -25,7 +25,12 @@ def good_cells(reference: Reference) -> np.ndarray:
     share = min(1, len(reference.genes) / TRANSCRIPTOME_GENES)
     passed = (reference.totals >= share * MIN_COUNTS) & (np.diff(reference.counts.indptr) >= share * MIN_GENES)
     shallow_type = 2 * np.bincount(reference.labels, passed) < np.bincount(reference.labels)
-    return np.flatnonzero(passed | shallow_type[reference.labels])
+    kept = passed | shallow_type[reference.labels]
+    if kept.all():
+        return reference
+    return replace(
+        reference, counts=reference.counts[kept], totals=reference.totals[kept], labels=reference.labels[kept]
+    )
 
 
 def select_genes(sides: list[csr_matrix], count: int, rng: np.random.Generator) -> np.ndarray:

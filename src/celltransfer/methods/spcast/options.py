@@ -1,12 +1,13 @@
 """SpCAST's settings."""
 
-from dataclasses import dataclass
-from math import ceil, isfinite
+from dataclasses import asdict, dataclass
+from math import ceil
 
 from celltransfer.errors import InputError
 
 BASE_STEPS = 150
 STEPS_PER_TYPE = 15
+ENHANCEMENT_OPTIONS = ("alpha", "neighbours")  # the others only concern training
 MAX_BATCH_SIZE = 4096  # the MMD's matrices grow with its square, to 0.6 GB here
 
 
@@ -25,14 +26,11 @@ class Options:
     reconstruction_weight: float = 0.01
 
     def __post_init__(self) -> None:
-        for name in ("steps", "epochs", "batch_size", "genes", "neighbours"):
-            value = getattr(self, name)
-            if value is not None and value < 1:
-                raise InputError(f"spcast's {name} must be at least 1, not {value}.")
-        for name in ("alpha", "noise", "mmd_weight", "reconstruction_weight"):
-            value = getattr(self, name)
-            if not (isfinite(value) and value >= 0):
-                raise InputError(f"spcast's {name} must be a number from 0 up, not {value}.")
+        whole = ("steps", "epochs", "batch_size", "genes", "neighbours")
+        for name, value in asdict(self).items():
+            lowest = 1 if name in whole else 0
+            if value is not None and value < lowest:
+                raise InputError(f"spcast's {name} must be at least {lowest}, not {value}.")
         if self.batch_size > MAX_BATCH_SIZE:
             raise InputError(f"spcast's batch_size must be at most {MAX_BATCH_SIZE}, not {self.batch_size}.")
         if self.steps is not None and self.epochs is not None:

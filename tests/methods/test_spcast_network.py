@@ -1,0 +1,70 @@
+"""The fast form against the plain one of benchmarks/spcast_plain.py."""
+
+import runpy
+from types import SimpleNamespace
+
+import numpy as np
+import pytest
+import torch
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from celltransfer.methods.spcast import Options
+from celltransfer.methods.spcast.kan import KanLayer, SplineBases
+from celltransfer.methods.spcast.mmd import Discrepancy
+from celltransfer.methods.spcast.network import Network, Objective
+
+
+@pytest.fixture(scope="module")
+def plain(root):
+    return SimpleNamespace(**runpy.run_path(str(root / "benchmarks/spcast_plain.py")))
+
+
+def scramble(module, rng):
+    """Start values are too small and too even to tell a wrong formula from a right one."""
+    for parameter in module.parameters():
+        parameter.data = torch.from_numpy(rng.normal(0, 0.3, parameter.shape))
+    return module
+
+
+def assert_same(ours, theirs, inputs, tolerance=1e-9):
+    """The values agree, and so do the gradients of a weighted sum of them."""
+    weights = torch.linspace(1, 2, ours.numel(), dtype=ours.dtype).reshape(ours.shape)
+    torch.testing.assert_close(ours, theirs, rtol=tolerance, atol=tolerance)
+    gradients = [torch.autograd.grad((values * weights).sum(), inputs) for values in (ours, theirs)]
+    torch.testing.assert_close(*gradients, rtol=tolerance, atol=tolerance)
+
+
+def test_bases_match_the_recursion_on_knots_between_them_and_off_the_grid(plain):
+    inputs = torch.linspace(-3, 3, 121, dtype=torch.float64)[None].requires_grad_()
+    assert_same(SplineBases.apply(inputs).permute(1, 2, 0), plain.bases(inputs), inputs)
+
+
+@settings(max_examples=15, deadline=None, derandomize=True, database=None)
+@given(st.integers(1, 9), st.integers(1, 6), st.integers(1, 6), st.sampled_from([0.1, 1, 10]))
+def test_layer_matches_one_function_per_edge(plain, cells, n_inputs, n_outputs, spread):
+    rng = np.random.default_rng(cells)
+    layer = scramble(KanLayer(n_inputs, n_outputs, rng), rng)
+    inputs = torch.from_numpy(rng.normal(0, spread, (cells, n_inputs))).requires_grad_()
+    target = torch.from_numpy(rng.normal(size=(cells, n_outputs)))
+    leaves = [inputs, *layer.parameters()]
+    assert_same(layer(inputs), plain.kan(layer, inputs), leaves)
+    assert_same(layer.squared_error(inputs, target), (plain.kan(layer, inputs) - target).square().mean(), leaves)
+
+
+@pytest.mark.parametrize("spread", [0, 0.05, 1, 5, 300])
+def test_discrepancy_matches_pairwise_differences(plain, spread):
+    discrepancy, rng = Discrepancy(), np.random.default_rng(0)
+    for half in (1, 17, 17):
+        latent = torch.from_numpy(rng.normal(3, spread, (2 * half, 20))).requires_grad_()
+        assert_same(discrepancy(latent), plain.mmd(*latent.chunk(2)), latent)
+
+
+@pytest.mark.parametrize(("dtype", "tolerance"), [(torch.float64, 1e-9), (torch.float32, 2e-5)])
+def test_objective_matches_the_equations(plain, dtype, tolerance):
+    rng = np.random.default_rng(0)
+    network = scramble(Network(25, 4, rng), rng).to(dtype)
+    reference, query = torch.from_numpy(np.log1p(rng.poisson(1, (2, 32, 25)))).to(dtype)
+    batch = reference, torch.from_numpy(rng.integers(4, size=32)), query
+    ours = Objective(network, Options())(*batch)
+    assert_same(ours, plain.loss(network, *batch), list(network.parameters()), tolerance)
