@@ -255,7 +255,7 @@ def test_markers_across_species_use_the_query_s_names(annotate, query, reference
     assert set(result.markers["gene"]) == set(result.genes) <= set(query.var_names)
 
 
-@pytest.mark.parametrize(("method", "options"), [("spcast", {"steps": 100}), ("scadaptanno", {"epochs": 30})])
+@pytest.mark.parametrize(("method", "options"), [("spcast", {"steps": 100}), ("scadaptanno", {"epochs": 150})])
 def test_a_saved_model_replaces_the_reference(method, options, query, reference, tmp_path):
     model = celltransfer.train(reference, labels="cell_type", method=method, **options)
     model.save(tmp_path / "model.safetensors")

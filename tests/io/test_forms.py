@@ -281,7 +281,7 @@ def test_an_r_object_gets_the_recipe(tmp_path):
         read_cells(tmp_path / "cells.rds")
 
 
-@pytest.mark.parametrize("assay", ["split(cells[['RNA']], cells$half)", "as(cells[['RNA']], 'Assay')"])
+@pytest.mark.parametrize("assay", ["split(cells[['RNA']], cells$half)", "SeuratObject::CreateAssayObject(counts)"])
 def test_the_recipe_converts_a_seurat_object(assay, query, reference, tmp_path):
     def run_r(script):
         return subprocess.run(["Rscript", "--vanilla", "-e", script], cwd=tmp_path, capture_output=True, text=True)

@@ -143,6 +143,16 @@ def test_other_values_are_rounded_only_for_a_method_that_needs_counts(query, ref
     assert any("rounded" in line for line in notes.lines)
 
 
+def test_counts_beside_stain_intensities_are_found_however_they_are_normalised(query, counts, continuous):
+    counts[:, :15] = continuous[:, :15]
+    found = []
+    for values in (counts / np.linspace(0.5, 3, len(counts))[:, None], np.log1p(normalise(counts))):
+        query.X = values
+        found.append(linear(examine(query)[0], whole=True))
+    assert (found[0] == found[1]).all(axis=1).mean() > 0.99
+    assert (found[0] == np.rint(counts)).all(axis=1).mean() > 0.85
+
+
 def test_fractions_are_not_rounded_to_nothing(query, continuous):
     query.X = normalise(continuous, 1)
     assert np.count_nonzero(linear(examine(query)[0], whole=True)) > np.count_nonzero(continuous) / 2

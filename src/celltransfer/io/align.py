@@ -135,7 +135,8 @@ def _gather(
     if not kept.any():
         raise InputError(f"No cell of the {title.lower()} has counts on the shared genes.")
     if needs_counts and values.scale.counts == "lost":
-        notes.add(f"{title}: the method needs counts, so the linear values were rounded.")
+        how = "divided by each cell's smallest repeated one, and " if values.unit is None else ""
+        notes.add(f"{title}: the method needs counts, so the linear values were {how}rounded.")
     if empty := np.count_nonzero(wanted & ~kept):
         fate = "unassigned" if title == "Query" else "left out"
         notes.add(f"{title}: cells with no counts on the shared genes are {fate} ({empty:,}).")

@@ -13,6 +13,7 @@ from celltransfer.errors import InputError, examples, unknown_name
 from celltransfer.io.features import is_gene, name_columns, symbols
 from celltransfer.io.limits import check_shape
 from celltransfer.io.matrix import blocks, by_rows, clean_block
+from celltransfer.io.molecules import by_repeated_value, common_unit
 from celltransfer.io.notes import Notes
 from celltransfer.io.rows import column_key
 from celltransfer.io.scale import LARGEST_VALUE, UNDO, Scale, classify, to_linear
@@ -42,15 +43,14 @@ class Expression:
     names: pd.DataFrame  # a row for each gene, and a column for each way to name it
     dropped: np.ndarray  # the names of the other features
     scale: Scale
-    typical_value: float = 1  # the median on the linear scale, where counts are lost
+    unit: float | None  # where counts are lost, the value that is rounded to 1; None if each cell has its own
 
     def blocks(self, whole: bool = False) -> Iterator[csr_matrix]:
         """Consecutive cells × genes on a linear scale: counts where the file allows, and always if `whole`."""
         for block in blocks(self.matrix, self.is_gene):
             linear = to_linear(block, self.scale)
             if whole and self.scale.counts == "lost":
-                # Fractions of a cell's total would all round to zero.
-                linear.data = np.rint(linear.data / min(1, self.typical_value))
+                linear.data = np.rint(by_repeated_value(linear) if self.unit is None else linear.data / self.unit)
             yield clean_block(linear, np.ones(linear.shape[1], bool))
 
 
@@ -65,11 +65,11 @@ def find_expression(data: AnnData, side: str, hints: Hints, notes: Notes) -> Exp
         genes = is_gene(var, names, hints.controls)
         try:
             matrix = by_rows(matrix)
-            scale, typical_value = _examine(matrix, genes, data, hints.scale)
+            scale, unit = _examine(matrix, genes, data, hints.scale)
         except InputError as fault:
             faults.append(f"{slot} {fault}")
             continue
-        usable.append(Expression(slot, matrix, genes, names[genes], symbols(names)[~genes], scale, typical_value))
+        usable.append(Expression(slot, matrix, genes, names[genes], symbols(names)[~genes], scale, unit))
         if scale == Scale():
             break
     if not usable:
@@ -109,8 +109,8 @@ def _slots(data: AnnData, side: str, layer: str | None) -> Iterator[tuple[str, A
 
 def _examine(
     matrix: csr_matrix | np.ndarray, genes: np.ndarray, data: AnnData, declared: str | None
-) -> tuple[Scale, float]:
-    """The scale and the typical value. The message of an InputError continues a sentence about the matrix."""
+) -> tuple[Scale, float | None]:
+    """The scale and the unit. The message of an InputError continues a sentence about the matrix."""
     if matrix.dtype.kind not in "biuf":
         raise InputError(f"holds {matrix.dtype}, not numbers")
     if not genes.any():
@@ -126,7 +126,7 @@ def _examine(
     sample = clean_block(matrix[rows], genes)
     logged = data.uns.get("log1p")
     scale = classify(sample, largest, (logged.get("base") or np.e) if isinstance(logged, dict) else None, declared)
-    return scale, float(np.median(UNDO[scale.transform](sample.data))) if sample.nnz else 1
+    return scale, common_unit(to_linear(sample, scale)) if sample.nnz else 1
 
 
 def _survey(matrix: csr_matrix | np.ndarray, genes: np.ndarray, cells: pd.Index) -> tuple[float, float, list[int]]:

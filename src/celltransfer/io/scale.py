@@ -2,12 +2,14 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from itertools import compress
 from typing import Literal
 
 import numpy as np
 from scipy.sparse import csr_matrix
 
 from celltransfer.errors import InputError
+from celltransfer.io.molecules import RATIO_TOLERANCE, by_smallest_value
 
 LINEAR = "linear"
 UNDO: dict[str, Callable[[np.ndarray], np.ndarray]] = {
@@ -24,11 +26,11 @@ LARGEST_NATURAL_LOG = 14  # ln of a million
 LARGEST_VALUE = 1e12
 # How far a sign of the right scale may be from exact. They allow for values saved with two decimals.
 WHOLE_TOLERANCE = 0.1
-RATIO_TOLERANCE = 0.05
 TOTAL_TOLERANCE = 0.02
-ROUNDING_ERROR = 0.02  # relative, for the ratio of two values
-MAX_SMALLEST_COUNT = 25  # from here on, any ratio lies within the rounding error of a whole number
 MIXED_SHARE = 0.02
+SMALLEST_VALUES = 20
+LARGEST_FIRST_COUNT = 1000
+COMMON_GENES = 50
 FEWEST_CELLS_FOR_TOTALS = 3
 FEWEST_CELLS_FOR_SPREAD = 100
 
@@ -58,9 +60,11 @@ def classify(sample: csr_matrix, largest: float, log_base: float | None = None, 
     one and two molecules, are as 1 to 2; or every cell has the same total.
     """
     cells = [np.unique(values) for values in np.split(sample.data.astype(np.float64), sample.indptr[1:-1])]
-    is_whole = np.array([len(values) > 2 and not np.any(values % 1) for values in cells])
-    if not is_whole.all():
-        sample, cells = sample[~is_whole], [values for values, whole in zip(cells, is_whole, strict=True) if not whole]
+    has_fractions = np.array([np.any(values % 1) for values in cells])
+    # A cell with few values can be whole by chance: log2 of 1 + 1 is 1.
+    whole_share = np.mean(~has_fractions & [len(values) > 2 for values in cells])
+    if has_fractions.any():
+        sample, cells = sample[has_fractions], list(compress(cells, has_fractions))
     with np.errstate(over="ignore", invalid="ignore", divide="ignore"):
         scale = _by_evidence(sample, cells, [declared] if declared else list(UNDO))
         if scale is None and declared:
@@ -70,7 +74,7 @@ def classify(sample: csr_matrix, largest: float, log_base: float | None = None, 
         overflows = not UNDO[scale.transform](np.float64(largest)) < LARGEST_VALUE  # type: ignore[arg-type]
     if overflows and (declared or scale.transform == LINEAR):
         raise InputError(f"reaches {largest:.4g}, which is too large for {scale}")
-    if scale.transform != LINEAR and (overflows or (is_whole.mean() > MIXED_SHARE and not declared)):
+    if scale.transform != LINEAR and (overflows or (whole_share > MIXED_SHARE and not declared)):
         if scale.assumed:
             return Scale(LINEAR, "lost")  # counts, a few of which were corrected to fractions
         raise InputError(f"mixes logged cells with cells that are not logged (values up to {largest:.4g})")
@@ -79,12 +83,10 @@ def classify(sample: csr_matrix, largest: float, log_base: float | None = None, 
 
 def to_linear(block: csr_matrix, scale: Scale) -> csr_matrix:
     """Cells on a linear scale, as counts unless these are lost. Shares the input's index arrays."""
-    values = UNDO[scale.transform](block.data)
-    if scale.counts == "per cell":
-        values = _in_molecules(values, np.diff(block.indptr))
+    linear = csr_matrix((UNDO[scale.transform](block.data), block.indices, block.indptr), shape=block.shape)
     if scale.counts != "lost":
-        values = np.rint(values)
-    return csr_matrix((values, block.indices, block.indptr), shape=block.shape)
+        linear.data = np.rint(by_smallest_value(linear) if scale.counts == "per cell" else linear.data)
+    return linear
 
 
 def _by_evidence(sample: csr_matrix, cells: list[np.ndarray], transforms: list[str]) -> Scale | None:
@@ -93,7 +95,7 @@ def _by_evidence(sample: csr_matrix, cells: list[np.ndarray], transforms: list[s
     starts = sample.indptr[:-1][np.diff(sample.indptr) > 0]
 
     def from_whole(undo: Callable) -> float:
-        values = undo(distinct)[:20]  # rounding errors grow with the value
+        values = undo(distinct[:SMALLEST_VALUES])  # rounding errors grow with the value
         return np.abs(values - np.maximum(np.rint(values), np.arange(1, len(values) + 1))).max()
 
     def from_one_to_two(undo: Callable) -> float:
@@ -116,7 +118,7 @@ def _by_evidence(sample: csr_matrix, cells: list[np.ndarray], transforms: list[s
     ]
     for distance, tolerance, counts in signs if len(distinct) else []:
         distances = np.nan_to_num([distance(UNDO[name]) for name in transforms], nan=np.inf)
-        if counts == "whole" and UNDO[transforms[distances.argmin()]](distinct[0]) > 1000:
+        if counts == "whole" and UNDO[transforms[distances.argmin()]](distinct[0]) > LARGEST_FIRST_COUNT:
             continue  # every large floating-point number is whole
         if distances.min() < tolerance:
             return Scale(transforms[distances.argmin()], counts)
@@ -137,27 +139,6 @@ def _has_unit_variance(sample: csr_matrix) -> bool:
     """Scaling without centring leaves no negative value to give it away."""
     if sample.shape[0] < FEWEST_CELLS_FOR_SPREAD:
         return False
-    commonest = np.argsort(-sample.getnnz(axis=0))[: min(50, sample.shape[1] // 2 + 1)]
+    commonest = np.argsort(-sample.getnnz(axis=0))[: min(COMMON_GENES, sample.shape[1] // 2 + 1)]
     deviations = sample[:, commonest].toarray().std(axis=0)
     return bool(np.mean(np.abs(deviations - 1) < 0.1) > 0.9)
-
-
-def _in_molecules(values: np.ndarray, lengths: np.ndarray) -> np.ndarray:
-    """Divide each cell by its smallest value; if that stands for several molecules, multiply by their number."""
-    lengths = lengths[lengths > 0]
-    if not len(lengths):
-        return values
-    molecules = values / np.repeat(np.minimum.reduceat(values, np.cumsum(lengths) - lengths), lengths)
-    positions, ratios = None, molecules
-    for smallest in range(1, MAX_SMALLEST_COUNT):
-        counts = ratios * smallest
-        if positions is not None:
-            molecules[positions] = counts
-        fractional = np.abs(counts - np.rint(counts)) > RATIO_TOLERANCE + ROUNDING_ERROR * counts
-        unsolved = np.logical_or.reduceat(fractional, np.cumsum(lengths) - lengths)
-        if not unsolved.any():
-            break
-        remaining = np.flatnonzero(np.repeat(unsolved, lengths))
-        positions = remaining if positions is None else positions[remaining]
-        ratios, lengths = ratios[remaining], lengths[unsolved]
-    return molecules
