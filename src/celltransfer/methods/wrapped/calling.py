@@ -52,7 +52,7 @@ def seeded(context: Context) -> Iterator[None]:
     device = torch.device(context.device)
     with torch.random.fork_rng(devices=[device] if device.type == "cuda" else []):
         random.seed(context.seed)
-        np.random.seed(context.seed % 2**32)
+        np.random.seed(context.seed)
         torch.manual_seed(context.seed)
         yield
 
@@ -68,12 +68,17 @@ def lightning_device(context: Context) -> tuple[str, list[int] | str]:
     return ("cpu", "auto") if index is None else ("gpu", [index])
 
 
-def lightning_settings(folder: Path) -> dict[str, Any]:
-    """Keywords for the `train` method of an scvi-tools model. Call it inside `contained`."""
+@contextmanager
+def seeded_scvi(context: Context, folder: Path) -> Iterator[dict[str, Any]]:
+    """`seeded`, for a model built on scvi-tools. Yields keywords for its `train` method."""
+    import scvi
+
     # Lightning takes any Slurm job but an interactive one for distributed training, and refuses many of them.
     os.environ["SLURM_JOB_NAME"] = "interactive"
     warnings.filterwarnings("ignore", module="lightning")  # advice on settings that only scvi-tools could change
-    return {"default_root_dir": str(folder), "enable_progress_bar": sys.stderr.isatty()}
+    # This seed splits the cells. Its public setter would also change torch's settings for good.
+    with seeded(context), patch.object(scvi.settings, "_seed", context.seed):
+        yield {"default_root_dir": str(folder), "enable_progress_bar": sys.stderr.isatty()}
 
 
 def thread_count() -> int:

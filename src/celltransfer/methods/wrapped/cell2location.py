@@ -6,13 +6,7 @@ import numpy as np
 
 from celltransfer.io.cells import Query, Reference
 from celltransfer.methods.contract import Context, Prediction
-from celltransfer.methods.wrapped.calling import (
-    contained,
-    lightning_device,
-    lightning_settings,
-    require_at_least,
-    seeded,
-)
+from celltransfer.methods.wrapped.calling import contained, lightning_device, require_at_least, seeded_scvi
 from celltransfer.methods.wrapped.handover import (
     LABELS,
     as_anndata,
@@ -46,12 +40,11 @@ def run(reference: Reference, query: Query, options: Options, context: Context) 
 
         accelerator, device = lightning_device(context)
         placement = {"accelerator": accelerator, "device": device}
-        training = lightning_settings(folder) | placement
-        with seeded(context):
+        with seeded_scvi(context, folder) as training:
             labelled = labelled_anndata(reference)
             RegressionModel.setup_anndata(labelled, labels_key=LABELS)
             regression = RegressionModel(labelled)
-            regression.train(max_epochs=options.signature_epochs, **training)
+            regression.train(max_epochs=options.signature_epochs, **training, **placement)
             regression.export_posterior(labelled, sample_kwargs={"batch_size": SIGNATURE_BATCH, **placement})
             signatures = labelled.varm["means_per_cluster_mu_fg"].set_axis(type_names(reference), axis=1)
 
@@ -62,7 +55,7 @@ def run(reference: Reference, query: Query, options: Options, context: Context) 
                 model = Cell2location(
                     chunk, cell_state_df=signatures, N_cells_per_location=1, detection_alpha=DETECTION_ALPHA
                 )
-                model.train(max_epochs=options.epochs, **training)
+                model.train(max_epochs=options.epochs, **training, **placement)
                 model.export_posterior(chunk, use_quantiles=True, add_to_obsm=["q05"], sample_kwargs=placement)
                 labels[cells] = chunk.obsm["q05_cell_abundance_w_sf"].to_numpy().argmax(axis=1)
     return Prediction(labels=labels[:n_cells])

@@ -20,7 +20,7 @@ def run(reference: Reference, query: Query, options: NoOptions, context: Context
         import celltypist
 
         labelled = labelled_anndata(reference, log_normalise(reference.counts))
-        model = celltypist.train(labelled, LABELS, random_state=context.seed % 2**32)
+        model = celltypist.train(labelled, LABELS, random_state=context.seed)
         results = (
             celltypist.annotate(as_anndata(log_normalise(query.counts[rows])), model=model)
             for rows in row_blocks(*query.counts.shape, BLOCK_VALUES)

@@ -4,14 +4,18 @@ from collections.abc import Iterable
 from typing import Any
 from unittest.mock import patch
 
+import numpy as np
 import pandas as pd
 
+from celltransfer.errors import MethodUnavailable
 from celltransfer.io.cells import Cells, Query, Reference
 from celltransfer.methods.contract import Context, NoOptions, Prediction
 from celltransfer.methods.wrapped.calling import contained
 from celltransfer.methods.wrapped.handover import numbered, repeat_query, type_indices, type_names
 
-COMPONENTS = 15  # the package's default, and so the fewest cells that it can take
+# The package's defaults, which it does not lower for small data.
+MARKERS = 18
+COMPONENTS = 15
 
 
 class SortedSet(list):
@@ -44,7 +48,22 @@ def run(reference: Reference, query: Query, options: NoOptions, context: Context
                 type_names(reference).to_numpy()[reference.labels],
                 X_test=table(repeat_query(query, COMPONENTS)),
                 log_transformed=False,
+                N_mkrs=markers_per_type(reference),
                 N_pca=min(COMPONENTS, len(genes)),
                 verbose=False,
             )
     return Prediction(labels=type_indices(result["cell_type_pred"], reference)[: query.counts.shape[0]])
+
+
+def markers_per_type(reference: Reference) -> int:
+    """The default, unless a type has fewer candidates: genes that it expresses and that some other cell lacks."""
+    members = (reference.labels == label for label in range(len(reference.types)))
+    detected = np.stack([reference.counts[cells].getnnz(axis=0) for cells in members])
+    lacking = np.bincount(reference.labels)[:, None] - detected
+    candidates = ((detected > 0) & (lacking.sum(axis=0) > lacking)).sum(axis=1)
+    if not candidates.all():
+        raise MethodUnavailable(
+            f"markercount finds no marker for {reference.types[candidates.argmin()]!r}: all other cells of the "
+            "reference express each of its genes too."
+        )
+    return int(min(MARKERS, candidates.min()))

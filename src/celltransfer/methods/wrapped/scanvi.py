@@ -8,13 +8,7 @@ from scipy.sparse import vstack
 from celltransfer.io.cells import Query, Reference
 from celltransfer.methods.contract import Context, Prediction
 from celltransfer.methods.preprocessing import log_normalise, variable_genes
-from celltransfer.methods.wrapped.calling import (
-    contained,
-    lightning_device,
-    lightning_settings,
-    require_at_least,
-    seeded,
-)
+from celltransfer.methods.wrapped.calling import contained, lightning_device, require_at_least, seeded_scvi
 from celltransfer.methods.wrapped.handover import LABELS, as_anndata, type_names
 
 VARIABLE_GENES = 2000  # as in the tutorials
@@ -40,12 +34,11 @@ def run(reference: Reference, query: Query, options: Options, context: Context) 
         from scvi.model import SCANVI, SCVI
 
         accelerator, devices = lightning_device(context)
-        training = lightning_settings(folder) | {"accelerator": accelerator, "devices": devices}
-        with seeded(context):
+        with seeded_scvi(context, folder) as training:
             SCVI.setup_anndata(cells, batch_key="batch")
             unsupervised = SCVI(cells)
-            unsupervised.train(max_epochs=options.scvi_epochs, **training)
+            unsupervised.train(max_epochs=options.scvi_epochs, accelerator=accelerator, devices=devices, **training)
             model = SCANVI.from_scvi_model(unsupervised, unlabeled_category=UNLABELLED, labels_key=LABELS)
-            model.train(max_epochs=options.scanvi_epochs, **training)
+            model.train(max_epochs=options.scanvi_epochs, accelerator=accelerator, devices=devices, **training)
             probabilities = model.predict(indices=np.arange(n_reference, cells.n_obs), soft=True)
     return Prediction.from_probabilities(probabilities[names].to_numpy())

@@ -16,7 +16,6 @@ from celltransfer.methods.wrapped.handover import fill_query
 
 SEURAT_MISSING = 3  # the script's exit status
 MIN_CELLS = 20  # fewer give too few anchors to weigh
-R_SEED_LIMIT = 2**31
 
 
 def run(reference: Reference, query: Query, options: NoOptions, context: Context) -> Prediction:
@@ -28,7 +27,7 @@ def run(reference: Reference, query: Query, options: NoOptions, context: Context
         reference.labels.astype(np.int32).tofile(folder / "labels")
         # Packages in a personal library, built for another R, would come before those of the environment.
         variables = os.environ | {"R_LIBS": "", "R_LIBS_USER": str(folder), "TMPDIR": str(folder)}
-        command = ["Rscript", "--vanilla", str(script), str(context.seed % R_SEED_LIMIT)]
+        command = ["Rscript", "--vanilla", str(script), str(context.seed)]
         finished = subprocess.run(command, cwd=folder, env=variables, stdin=subprocess.DEVNULL, check=False)
         if finished.returncode == SEURAT_MISSING:
             raise MethodUnavailable(
