@@ -65,6 +65,12 @@ def test_gene_lists_are_the_official_ones(pair):
     assert set(reference.genes[sclearn.select_genes(reference, every_cell)]) == set(pair.details["scLearn_genes"])
 
 
+def test_scmap_chunks_its_genes_in_the_official_order(pair):
+    used = pair.aligned.genes[scmap.build_index(pair.aligned, np.random.default_rng(0))[0]].tolist()
+    assert len(used) >= 400
+    assert used == [gene for gene in pair.details["scmap_genes"] if gene in used]
+
+
 def test_chetah_builds_the_official_tree(pair):
     types = np.array(pair.aligned.types)
     tree = chetah.build_tree(chetah.type_profiles(pair.aligned))

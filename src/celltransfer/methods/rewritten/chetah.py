@@ -17,6 +17,7 @@ from celltransfer.progress import progress
 
 SCALE = 1e5
 GENES_PER_TYPE = 200
+BLOCK_ELEMENTS = 2**18  # small, as ranking holds several arrays of this size
 
 Branches = tuple[list[int], list[int]]
 
@@ -32,26 +33,14 @@ class Options:
 
 def run(reference: Reference, query: Query, options: Options, context: Context) -> Prediction:
     profiles = type_profiles(reference)
-    # A cell enters only through the ranks of its genes, which normalising would not change.
-    reference_by_gene, query_by_gene = reference.counts.tocsc(), query.counts.tocsc()
-
-    def type_score(own: int, opposite: list[int], cells: np.ndarray) -> np.ndarray:
-        """From -1 to 1: how much more the cells resemble the type's cells than those of the opposite branch."""
-        genes = largest(np.abs(profiles[own] - profiles[opposite].mean(axis=0)), GENES_PER_TYPE)
-        profile, known = profiles[own, genes], reference_by_gene[:, genes].tocsr()
-        correlations = _spearman(query_by_gene[:, genes].tocsr()[cells], profile)
-        within = _spearman(known[reference.labels == own], profile)
-        outside = _spearman(known[np.isin(reference.labels, opposite)], profile)
-        return _share_at_most(within, correlations) + _share_at_most(outside, correlations) - 1
-
     # Each cell's best type so far, which also tells the node that it has reached.
     labels = np.zeros(query.counts.shape[0], np.intp)
     for first, second in progress(build_tree(profiles), "CHETAH nodes"):
         cells = np.flatnonzero(np.isin(labels, first + second))
         if not len(cells):
             continue
-        first_scores = np.array([type_score(own, second, cells) for own in first])
-        second_scores = np.array([type_score(own, first, cells) for own in second])
+        first_scores = _branch_scores(reference, query.counts, cells, profiles, first, second)
+        second_scores = _branch_scores(reference, query.counts, cells, profiles, second, first)
         scores = np.vstack([first_scores, second_scores])
         best = scores.argmax(axis=0)
         opposite_score = np.where(best < len(first), second_scores.mean(axis=0), first_scores.mean(axis=0))
@@ -68,8 +57,6 @@ def type_profiles(reference: Reference) -> np.ndarray:
 
 def build_tree(profiles: np.ndarray) -> list[Branches]:
     """The types on the two sides of each node, depth first. The first side holds the earliest type."""
-    if len(profiles) < 2:
-        return []
     ranks = standard_rows(rankdata(profiles, axis=1).astype(np.float64))
     distances = np.maximum(1 - np.abs(ranks @ ranks.T), 0)
     pending: list[ClusterNode] = [to_tree(linkage(squareform(distances, checks=False), "average"))]
@@ -83,13 +70,39 @@ def build_tree(profiles: np.ndarray) -> list[Branches]:
     return nodes
 
 
+def _branch_scores(
+    reference: Reference,
+    query_counts: csr_matrix,
+    cells: np.ndarray,
+    profiles: np.ndarray,
+    branch: list[int],
+    opposite: list[int],
+) -> np.ndarray:
+    """Types × cells, from -1 to 1: how much more a cell resembles the type's cells than the opposite branch's."""
+    differences = np.abs(profiles[branch] - profiles[opposite].mean(axis=0))
+    gene_lists = [largest(row, GENES_PER_TYPE) for row in differences]
+    # A cell enters only through the ranks of its genes, which normalising would not change.
+    used = np.unique(gene_lists)
+    known, unknown = reference.counts[:, used], query_counts[:, used][cells]
+    opposite_cells = known[np.isin(reference.labels, opposite)]
+    scores = []
+    for label, genes in zip(branch, gene_lists, strict=True):
+        columns = np.searchsorted(used, genes)
+        correlations, within, outside = (
+            _spearman(counts[:, columns], profiles[label, genes])
+            for counts in (unknown, known[reference.labels == label], opposite_cells)
+        )
+        scores.append(_share_at_most(within, correlations) + _share_at_most(outside, correlations) - 1)
+    return np.array(scores)
+
+
 def _spearman(cells: csr_matrix, profile: np.ndarray) -> np.ndarray:
     """Each cell's rank correlation with the profile, or 0 where either is constant."""
     # Centred ranks are multiples of a half, so the sums are exact and equal correlations compare equal.
     middle = (len(profile) + 1) / 2
     profile_ranks = rankdata(profile).astype(np.float64) - middle
     correlations = np.zeros(cells.shape[0])
-    for block in row_blocks(*cells.shape):
+    for block in row_blocks(*cells.shape, BLOCK_ELEMENTS):
         ranks = rankdata(cells[block].toarray(), axis=1).astype(np.float64) - middle
         scale = np.sqrt(np.einsum("ij,ij->i", ranks, ranks) * (profile_ranks @ profile_ranks))
         np.divide(ranks @ profile_ranks, scale, out=correlations[block], where=scale > 0)

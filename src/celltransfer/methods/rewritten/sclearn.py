@@ -88,7 +88,7 @@ def _discriminative_components(cells: csr_matrix, members: list[np.ndarray], rng
     # Its square root has one row per group, so no genes × genes matrix is needed.
     type_of_group = np.arange(len(groups)) // 2
     differ = type_of_group[:, None] != type_of_group
-    weights, basis = np.linalg.eigh((np.diag(differ.sum(axis=1)) - differ) / max(1, differ.sum() // 2))
+    weights, basis = np.linalg.eigh((np.diag(differ.sum(axis=1)) - differ) / (differ.sum() / 2))
     _, spreads, directions = np.linalg.svd((basis * np.sqrt(weights.clip(0))).T @ means, full_matrices=False)
     kept = spreads**2 > MIN_EIGENVALUE
     whitening = directions[kept].T / spreads[kept]

@@ -49,6 +49,8 @@ def select_genes(reference: Reference) -> np.ndarray:
 def build_index(reference: Reference, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
     """The genes in use, and the reference cells on them, each chunk of genes replaced by its k-means centroid."""
     genes = select_genes(reference)
+    if reference.file_positions is not None:  # the original's chunks are genes that are adjacent in the file
+        genes = genes[np.argsort(reference.file_positions[genes])]
     cells = unit_rows(logged_genes(reference, genes).toarray())
     chunks = np.array_split(np.arange(len(genes)), max(1, len(genes) // GENES_PER_CHUNK))
     distinct = [np.unique(cells[:, chunk], axis=0) for chunk in chunks]

@@ -88,6 +88,6 @@ def _sample_correlations(cells: csr_matrix, voters: np.ndarray) -> np.ndarray:
     total = cells.shape[0] * len(voters)
     rows, columns = np.divmod(np.arange(0, total, max(1, total // CUTOFF_SAMPLE)), len(voters))
     used, rows = np.unique(rows, return_inverse=True)
-    sampled = standard_rows(cells[used].toarray())
-    is_defined = sampled.any(axis=1)[rows] & voters.any(axis=1)[columns]
-    return np.where(is_defined, np.einsum("ij,ij->i", sampled[rows], voters[columns]), -1)
+    one, other = standard_rows(cells[used].toarray())[rows], voters[columns]
+    is_defined = one.any(axis=1) & other.any(axis=1)
+    return np.where(is_defined, np.einsum("ij,ij->i", one, other), -1)

@@ -34,8 +34,7 @@ class Options:
 
 
 def run(reference: Reference, query: Query, options: Options, context: Context) -> Prediction:
-    if query.coordinates is None:
-        raise InputError("spatialscope needs the query's coordinates in obsm['spatial'].")
+    assert query.coordinates is not None  # the registry entry needs them
     all_labels = np.full(len(query.totals), REJECTED)
     cells = np.flatnonzero(query.totals >= options.min_counts)
     if not len(cells):

@@ -45,7 +45,7 @@ def platform_profiles(
 
 def _markers(profiles: np.ndarray, is_usable: np.ndarray, min_share: float, min_log_fold: float) -> np.ndarray:
     """The usable genes that mark some type or, if there are none, all genes that the reference expresses."""
-    others = (profiles.sum(axis=0) - profiles) / max(1, len(profiles) - 1)
+    others = (profiles.sum(axis=0) - profiles) / (len(profiles) - 1)
     is_marker = is_usable & ((profiles > min_share) & (profiles > others * np.exp(min_log_fold))).any(axis=0)
     return np.flatnonzero(is_marker if is_marker.any() else profiles.any(axis=0))
 
