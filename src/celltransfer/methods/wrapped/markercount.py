@@ -56,14 +56,14 @@ def run(reference: Reference, query: Query, options: NoOptions, context: Context
 
 
 def markers_per_type(reference: Reference) -> int:
-    """The default, unless a type has fewer candidates: genes that it expresses and that some other cell lacks."""
+    """The default, unless a type has fewer candidates: genes that some cell of another type lacks."""
     members = (reference.labels == label for label in range(len(reference.types)))
     detected = np.stack([reference.counts[cells].getnnz(axis=0) for cells in members])
     lacking = np.bincount(reference.labels)[:, None] - detected
-    candidates = ((detected > 0) & (lacking.sum(axis=0) > lacking)).sum(axis=1)
+    candidates = (lacking.sum(axis=0) > lacking).sum(axis=1)
     if not candidates.all():
         raise MethodUnavailable(
             f"markercount finds no marker for {reference.types[candidates.argmin()]!r}: all other cells of the "
-            "reference express each of its genes too."
+            "reference express every gene."
         )
     return int(min(MARKERS, candidates.min()))
