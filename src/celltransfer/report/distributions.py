@@ -14,6 +14,7 @@ from celltransfer.report.style import ROW_HEIGHT, shorten
 
 BOX_HEIGHT = 0.64  # rows are 1 apart
 WHISKER_REACH = 1.5  # interquartile ranges
+MOST_OUTLIERS = 200  # drawn per box
 LONGEST_ROW_NAME = 48
 
 
@@ -42,7 +43,7 @@ def box_rows(
 ) -> None:
     """One box per sample (quartiles, and Tukey's whiskers), with a diamond at the mean and a dot per value.
 
-    The boxes lie at `places` on the y axis: by default 0, 1, 2 and so on.
+    The boxes lie at `places` on the y axis: by default 0, 1, 2 and so on. Without `dots`, only outliers get one.
     """
     jitter = np.random.default_rng(0)
     boxes, lines, means, points, shown = [], [], [], [], []
@@ -53,15 +54,16 @@ def box_rows(
             continue
         low, median, high = np.percentile(values, [25, 50, 75])
         reach = WHISKER_REACH * (high - low)
-        inside = values[(values >= low - reach) & (values <= high + reach)]
+        outlying = (values < low - reach) | (values > high + reach)
+        inside = values[~outlying]
         top, bottom = row - height / 2, row + height / 2
         boxes.append([(low, top), (high, top), (high, bottom), (low, bottom)])
         lines += [[(inside.min(initial=low), row), (low, row)], [(high, row), (inside.max(initial=high), row)]]
         lines.append([(median, top), (median, bottom)])
         means.append((values.mean(), row))
         shown.append(colour)
-        if dots:
-            points.append(np.column_stack([values, row + jitter.uniform(-0.4, 0.4, len(values)) * height]))
+        dotted = values if dots else jitter.permutation(values[outlying])[:MOST_OUTLIERS]
+        points.append(np.column_stack([dotted, row + jitter.uniform(-0.4, 0.4, len(dotted)) * height]))
     if not boxes:
         return
     # A few collections for all rows draw many times faster than Axes.boxplot's artists for each.
@@ -69,10 +71,11 @@ def box_rows(
     fills = to_rgba_array(edges, alpha=0.3 if dots else 0.8)
     ax.add_collection(PolyCollection(boxes, facecolors=fills, edgecolors=edges, linewidths=0.7))
     ax.add_collection(LineCollection(lines, colors=INK, linewidths=0.5, zorder=3))
-    if dots:
-        shades = np.repeat(edges, [len(block) for block in points], axis=0)
-        ax.scatter(*np.concatenate(points).T, s=6, c=shades, alpha=0.75, linewidths=0)
-    ax.scatter(*np.transpose(means), marker="D", s=20 * height, c="white", edgecolors=INK, linewidths=0.6, zorder=4)
+    shades = np.repeat(edges, [len(block) for block in points], axis=0)
+    x, y = np.concatenate(points).T
+    ax.scatter(x, y, s=6, c=shades, alpha=0.75, linewidths=0)
+    x, y = np.transpose(means)
+    ax.scatter(x, y, marker="D", s=20 * height, c="white", edgecolors=INK, linewidths=0.6, zorder=4)
 
 
 def log_x(ax: Axes, values: ArrayLike) -> None:

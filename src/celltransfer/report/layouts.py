@@ -34,7 +34,7 @@ def overview(panels: Panels) -> Drawing:
     heights = [_height(panels), max(RING_SIDE, ROW_HEIGHT * ring_keys(panels)), rows * _height(panels)]
     widths = [RING_SIDE, panels.labels_width + 0.6, 3.4 + panels.labels_width]
     figure = new_figure(sum(widths), sum(heights))
-    top, middle, bottom = figure.subfigures(3, 1, height_ratios=heights)
+    top, middle, bottom = figure.subfigures(3, 1, squeeze=False, height_ratios=heights).flat
     left, key, right = middle.subfigures(1, 3, width_ratios=widths)
 
     axes = top.subplots(1, 4)
@@ -82,7 +82,7 @@ def head_to_head(panels: Panels, focus: str) -> Drawing:
     columns = int(width / (panels.labels_width + 1))
     heights = [RING_SIDE, ROW_HEIGHT * (ceil(ring_keys(panels) / columns) + 1), _height(panels) + 0.4]
     figure = new_figure(width, sum(heights))
-    top, key, bottom = figure.subfigures(3, 1, height_ratios=heights)
+    top, key, bottom = figure.subfigures(3, 1, squeeze=False, height_ratios=heights).flat
     sources = {}
     for letter, metric, part in zip("ABC", SUPPLEMENT_METRICS, top.subfigures(1, 3), strict=True):
         sources[letter] = [ring(part, panels, metric, f"{letter}  {metric.replace('_', ' ').capitalize()}")]

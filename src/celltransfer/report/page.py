@@ -19,8 +19,6 @@ def write_page(template: str, path: Path | str, **content: object) -> None:
         loader=PackageLoader("celltransfer.report"),
         autoescape=True,
         undefined=StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
     )
     environment.filters |= {"number": number, "duration": duration, "memory": memory, "plural": plural, "image": image}
     environment.tests["known"] = pd.notna

@@ -150,7 +150,7 @@ class Panels:
         low, high = table["value"].min() - margin, table["value"].max() + margin
         line_height = 0.85 * ROW_HEIGHT * ax.figure.dpi / ax.bbox.height
         places = spread(((table["value"] - low) / (high - low)).to_numpy(), line_height)
-        markers = dict(zip(table["device"].unique(), cycle(MARKERS)))
+        markers = dict(zip(sorted(set(table["device"])), cycle(MARKERS)))
         for row, x, place in zip(table.itertuples(), seconds, places, strict=True):
             colour = self.entries[row.entry].colour
             fill = colour if row.pairs == len(self.board.pairs) else "white"

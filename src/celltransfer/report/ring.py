@@ -1,6 +1,7 @@
 """The circular summary: every pair around a ring, and every method as a line."""
 
 from itertools import cycle
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -84,7 +85,7 @@ def ring_legend(figure: FigureBase, panels: Panels, columns: int) -> None:
     figure.legend([*keys, *patches], [f" {name}" for name in names], loc="center", ncols=columns)
 
 
-def _radius(score: float | np.ndarray) -> np.ndarray:
+def _radius(score: Any) -> Any:
     return HOLE + (1 - HOLE) * np.clip(score, 0, 1)
 
 

@@ -8,7 +8,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.collections import PathCollection
 from matplotlib.colors import to_rgba_array
-from matplotlib.figure import FigureBase
+from matplotlib.figure import Figure, SubFigure
 from matplotlib.lines import Line2D
 from numpy.typing import ArrayLike
 
@@ -94,7 +94,7 @@ def legend_size(names: Iterable[str], height: float) -> tuple[int, float]:
     return columns, columns * (label_width(names) + LEGEND_KEY_WIDTH)
 
 
-def colour_legend(figure: FigureBase, colours: Mapping[str, str]) -> None:
+def colour_legend(figure: Figure | SubFigure, colours: Mapping[str, str]) -> None:
     """A key to the colours, right of everything else. `legend_size` says how much width to allow for it."""
     columns, _ = legend_size(colours, figure.bbox.height / figure.dpi)
     keys = [Line2D([], [], marker="o", linestyle="", color=colour) for colour in colours.values()]

@@ -80,4 +80,5 @@ class TaskView:
 
     def first_of(self, *choices: str | None) -> str:
         """The first choice that is on this board, else the best entry."""
-        return next(name for name in (*choices, self.leader, self.board.entries[0]) if name in self.board.entries)
+        names = filter(None, (*choices, self.leader, self.board.entries[0]))
+        return next(name for name in names if name in self.board.entries)
