@@ -10,12 +10,12 @@ from threading import Thread
 
 import pytest
 import yaml
+from sources import layouts
 
 from celltransfer.evaluate.suite import read_json
 from celltransfer.sources import download
 from celltransfer.sources.catalog import Catalog
 from celltransfer.sources.convert import convert_dataset
-from sources import layouts
 
 
 class FaultyHandler(SimpleHTTPRequestHandler):

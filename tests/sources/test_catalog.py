@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
+import yaml
 
 from celltransfer.benchmark.schema import load_schema, validate
 from celltransfer.errors import InputError
@@ -124,6 +125,11 @@ def test_published_figures_name_real_pairs_and_methods(root, sheets):
     scopes = {"all"}.union(*({*sheet.index, *sheet["group"]} for sheet in sheets.values()))
     assert set(table["scope"]) <= scopes
     assert set(table["method"]) <= set(METHODS)
+    suites = {}
+    for name in ("config", "studies"):
+        suites |= yaml.safe_load((root / f"config/{name}.yaml").read_text())["suites"]
+    for row in table.itertuples():
+        assert row.variant in {"default", *suites[row.suite].get("variants", {}).get(row.method, {})}
     assert table["value"].between(0, 1).all()
     assert not table.duplicated(["suite", "scope", "method", "variant", "metric"]).any()
 

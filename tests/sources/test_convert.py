@@ -12,15 +12,24 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 from scipy.sparse import csc_matrix, csr_matrix
-
-from celltransfer.sources import matrices
 from sources.layouts import HUMAN
+
+from celltransfer.io.align import align
+from celltransfer.sources import matrices
 
 pytestmark = pytest.mark.filterwarnings("ignore:Variable names are not unique")
 
 SPATIAL = ["seqfish_cortex", "merfish_hypothalamus", "cosmx_lung9", "slidetags_pfc", "xenium_breast"]
 WITH_AUTHORS = [*SPATIAL[:4], "allen_visp", "moffitt_scrna", "lambrechts_lung", "mouse_pfc"]
-COHORTS = ["AEL_GSE142213", "ALL_GSE132509", "AML_GSE154109"]  # one for each place of the patient's id
+COHORTS = {  # and where the generated table holds the patients' ids
+    "AEL_GSE142213": "Cell",
+    "ALL_GSE132509": "Patient",
+    "AML_GSE154109": "Sample",
+    "BRCA_GSE143423": "Cell",
+    "BRCA_EMTAB8107": "Patient",
+    "BRCA_GSE150660": "Sample",
+    "CRC_EMTAB8107": "Cell",
+}
 
 
 @pytest.fixture(autouse=True)
@@ -45,7 +54,7 @@ def convert(mirror, samples, name, **config):
     return data, " ".join(record["notes"])
 
 
-@pytest.mark.parametrize("name", [*WITH_AUTHORS, "xenium_breast", "herring_pfc", "scffpe_breast", *COHORTS])
+@pytest.mark.parametrize("name", [*WITH_AUTHORS, "xenium_breast", "herring_pfc", "scffpe_breast"])
 def test_public_files(mirror, samples, name):
     _, notes = convert(mirror, samples, name)
     assert "label map lacks" not in notes
@@ -92,7 +101,7 @@ def test_a_type_that_is_rare_in_adults_is_noted(mirror, samples):
     assert "Endothelial has only 3 nuclei" in convert(mirror, samples, "herring_pfc")[1]
 
 
-@pytest.mark.parametrize(("name", "column"), list(zip(COHORTS, ["Cell", "Patient", "Sample"], strict=True)))
+@pytest.mark.parametrize(("name", "column"), COHORTS.items())
 def test_patients_are_found_as_whole_tokens(mirror, samples, name, column):
     data, notes = convert(mirror, samples, name)
     patients = mirror.content["datasets"][name]["options"]["patients"]
@@ -173,3 +182,15 @@ def test_blocks_add_up_to_the_matrix(data, rows, columns, block):
             np.testing.assert_array_equal(matrices.read_hdf5_rows(file[name], keep).toarray(), dense[keep])
         text = io.StringIO(pd.DataFrame(dense.T).to_csv() + "\n")
         np.testing.assert_array_equal(matrices.read_gene_rows(text, lambda _: keep)[0].toarray(), dense[keep])
+
+
+@pytest.mark.parametrize("name", ["AEL_GSE142213", "merfish_hypothalamus"])
+def test_methods_get_a_linear_scale_and_integers_on_demand(mirror, samples, name):
+    data, _ = convert(mirror, samples, name)
+    published = data.X.toarray()
+    linear = np.expm1(published) if name in COHORTS else published
+    query = align(data, data, labels="cell_type").query
+    shares = pd.DataFrame(linear / linear.sum(axis=1, keepdims=True), columns=data.var_names)[query.genes]
+    np.testing.assert_allclose(query.counts.toarray() / query.totals[:, None], shares, rtol=1e-3)
+    counts = align(data, data, labels="cell_type", needs_counts=True).query.counts.data
+    np.testing.assert_array_equal(counts, counts.round())

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from celltransfer.io.tables import read_rows
+from celltransfer.io.rows import read_rows
 
 DROP = "(drop)"
 UNLABELLED = "(unlabelled)"
