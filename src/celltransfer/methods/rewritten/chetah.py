@@ -102,7 +102,7 @@ def _spearman(cells: csr_matrix, profile: np.ndarray) -> np.ndarray:
     middle = (len(profile) + 1) / 2
     profile_ranks = rankdata(profile).astype(np.float64) - middle
     correlations = np.zeros(cells.shape[0])
-    for block in row_blocks(*cells.shape, BLOCK_ELEMENTS):
+    for block in row_blocks(len(correlations), len(profile), BLOCK_ELEMENTS):
         ranks = rankdata(cells[block].toarray(), axis=1).astype(np.float64) - middle
         scale = np.sqrt(np.einsum("ij,ij->i", ranks, ranks) * (profile_ranks @ profile_ranks))
         np.divide(ranks @ profile_ranks, scale, out=correlations[block], where=scale > 0)
