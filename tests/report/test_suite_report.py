@@ -143,3 +143,12 @@ def test_a_control_is_never_recommended(tmp_path, patients):
 def test_a_mistyped_baseline_is_refused(troubled):
     with pytest.raises(InputError, match="Did you mean 'spcast'"):
         write_suite_report(troubled, baseline="spcats")
+
+
+def test_variants_run_on_different_pairs_are_not_ranked_against_each_other(tmp_path):
+    pairs = [pair(name, name, "patient") for name in ("leukemia", "colorectal")]
+    variants = [("scadaptanno", name) for name in ("leukemia", "colorectal")]
+    folder = write_suite(tmp_path, pairs, variants, edit=lambda row: row if row["variant"] == row["pair"] else None)
+    write_suite_report(folder)
+    assert "none is recommended" in text_of(folder)
+    assert "scAdaptAnno (leukemia) † 1 of 2 pairs" in text_of(folder)

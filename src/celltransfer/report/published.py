@@ -2,7 +2,6 @@
 
 from pathlib import Path
 
-import numpy as np
 import pandas as pd
 
 from celltransfer.evaluate.scores import METRICS
@@ -24,7 +23,9 @@ def published_beside_reproduced(results: Results, path: Path) -> pd.DataFrame:
     for row in table.to_dict("records"):
         entry = Entry(row["method"], row["variant"])
         scope = pairs.index[(pairs.index == row["scope"]) | (pairs["group"] == row["scope"]) | (row["scope"] == "all")]
+        if scope.empty:
+            continue
         values = means[row["metric"]].reindex(index=scope, columns=[entry.name])[entry.name]
-        reproduced = values.mean() if values.count() else np.nan
+        reproduced = values.mean()
         rows.append(row | {"entry": entry, "reproduced": reproduced, "scored": values.count(), "planned": len(scope)})
     return pd.DataFrame(rows)
