@@ -8,6 +8,7 @@ from pathlib import Path
 
 import anndata
 import h5py
+import numpy as np
 import pandas as pd
 import pytest
 
@@ -71,6 +72,15 @@ def test_the_h5ad_keeps_the_user_s_fields(files):
     assert list(about["types"][out.obsm["run2_probabilities"].argmax(axis=1)]) == list(out.obs["run2_label"])
     assert out.obsm["run2_reconstruction"].shape == (200, len(about["reconstruction_genes"]))
     assert len(out.obsm["run2_embedding"]) == 200
+
+
+def test_a_query_converted_from_seurat_can_be_written_back():
+    with h5py.File("my query.h5ad", "r+") as file:
+        anndata.io.write_elem(file["var"], "_index", np.arange(158).astype(str).astype(object))
+        file["var"].attrs.update({"_index": "symbol", "column-order": ["_index"]})
+        anndata.io.write_elem(file["var"], "symbol", anndata.read_h5ad("reference.h5ad").var_names.to_numpy(object))
+    assert run(f"{ANNOTATE} --out out.h5ad") == 0
+    assert list(anndata.read_h5ad("out.h5ad").var) == ["index_"]
 
 
 def test_the_report_says_what_was_read(files):

@@ -2,7 +2,6 @@
 
 import dataclasses
 from collections.abc import Collection, Mapping
-from os import PathLike
 from pathlib import Path
 from typing import Any
 
@@ -101,7 +100,7 @@ def annotate(
         If a file, column or setting cannot be used.
     """
     notes = Notes()
-    if isinstance(reference, str | PathLike) and Path(reference).suffix.lower() == MODEL_SUFFIX:
+    if isinstance(reference, str | Path) and Path(reference).suffix.lower() == MODEL_SUFFIX:
         from celltransfer.io.model_file import load_model  # the baselines' environments may lack safetensors
 
         reference = load_model(reference)
@@ -219,7 +218,7 @@ def load_cells(
     genes: Collection[str] = (),
 ) -> AnnData:
     """The cells of one side, with their table, in which `column` is expected."""
-    if isinstance(source, str | PathLike):
+    if isinstance(source, str | Path):
         source = read_cells(source, genes=genes, notes=notes)
     if not isinstance(source, AnnData):
         raise InputError(f"The {side} must be an AnnData or a path, not {type(source).__name__}.")

@@ -55,7 +55,7 @@ class Result:
             "reconstruction": self.reconstruction,
         }
         obsm = {name: np.asarray(array) for name, array in arrays.items() if array is not None}
-        taken = {*query.obs.columns, *query.obsm, *query.uns}
+        taken = {query.obs.index.name, *query.obs.columns, *query.obsm, *query.uns}
         prefix, run = "", 1
         while any(prefix + name in taken for name in [*self.cells.columns, *obsm, "celltransfer"]):
             run += 1

@@ -53,8 +53,8 @@ def ids_with_symbols(data):
 
 
 def scaled_with_raw(data):
-    data = with_values(data, np.log1p(normalised(data)))
-    data.raw = data
+    counts, data = data.X, with_values(data, np.log1p(normalised(data)))
+    data.raw, data.layers["counts"] = data, counts
     data = data[:, :50].copy()
     data.X = (data.X - data.X.mean(axis=0)) / (data.X.std(axis=0) + 1e-6)
     return data

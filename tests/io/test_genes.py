@@ -51,6 +51,11 @@ def test_ids_against_symbols_are_refused_with_examples():
         match(names(ORTHOLOGS["human_symbol"]), names(ORTHOLOGS["human_ensembl"]))
 
 
+def test_a_transposed_query_is_named_as_such(query, reference):
+    with pytest.raises(InputError, match="query seems transposed"):
+        align(query.T, reference, labels="cell_type")
+
+
 def test_row_numbers_are_no_names():
     with pytest.raises(InputError, match="row numbers"):
         names(numbered("", 200))

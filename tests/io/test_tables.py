@@ -85,6 +85,7 @@ def test_a_faulty_sheet_is_refused_by_line(text, message, save):
     ("text", "message"),
     [
         ("cell,type\nc0-1,A\nc1-1,B\n", "They are called 'c0', 'c1'.*'c0-1'"),
+        ("cell,type,type\nc0,A,B\n", "'type' more than once"),
         ("c0,A\nc1,B\n", "has no header"),
         ("cell,type\nc0,A\nc1,B\nc0,B\n", "names repeat: 'c0'"),
         ("cell,type\nc0,A\nc1,B, naive\nc2,C\n", "line 3: the row has more fields"),
@@ -109,7 +110,7 @@ def test_repeated_cell_names_are_matched_in_order(save):
 def test_a_table_loses_nothing_and_invents_nothing(save):
     data = cells("c0", "c1")
     data.obs["type"] = ["old", "older"]
-    joined = attach_table(data, save("cell,type\nc1,B\n"))
+    joined = attach_table(data, save("cell,Type\nc1,B\n"))
     assert joined.obs["type"].isna().tolist() == [True, False]
     assert list(joined.obs["type_original"]) == list(data.obs["type"]) == ["old", "older"]
 

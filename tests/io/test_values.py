@@ -74,6 +74,12 @@ def test_a_non_finite_value_in_the_last_block_is_found(value, query, monkeypatch
         examine(query)
 
 
+def test_an_index_out_of_range_is_refused(query):
+    query.X.indices[-1] = 10**6
+    with pytest.raises(InputError, match="damaged sparse matrix"):
+        examine(query)
+
+
 def test_blocks_change_nothing(query, reference, monkeypatch):
     whole = align(query, reference[:, 20:], labels="cell_type")
     monkeypatch.setattr(matrix, "BLOCK_VALUES", 1)

@@ -13,7 +13,15 @@ from celltransfer.io.cells import Query, Reference
 from celltransfer.io.columns import read_coordinates, read_labels, read_sections, section_column
 from celltransfer.io.expression import Expression, Hints, find_expression
 from celltransfer.io.features import INDEX, symbols
-from celltransfer.io.matching import Match, check_overlap, distinct_genes, explain_mismatch, first_at_each, match_genes
+from celltransfer.io.matching import (
+    SHARE_NEEDED,
+    Match,
+    check_overlap,
+    distinct_genes,
+    explain_mismatch,
+    first_at_each,
+    match_genes,
+)
 from celltransfer.io.matrix import Regrouped, row_sums, stored_values
 from celltransfer.io.model import Model
 from celltransfer.io.notes import Notes
@@ -50,9 +58,6 @@ def align(
 ) -> Aligned:
     """Check both sides and cut them to their shared genes, or the query to a model's genes."""
     notes = Notes() if notes is None else notes
-    coordinates = read_coordinates(query, notes)
-    section = section_column(query, section, coordinates, labels, notes)
-    sections = read_sections(query, section)
     pairs = None if orthologs is None else read_orthologs(orthologs)
     if isinstance(reference, Model):
         values = find_expression(query, "query", query_hints, notes)
@@ -63,9 +68,14 @@ def align(
         reference_values = find_expression(reference, "reference", reference_hints, notes)
         values = find_expression(query, "query", query_hints, notes)
         match = match_genes(reference_values.names, values.names, pairs, notes)
+        if not len(match.genes):
+            _refuse_transposed(query, reference)
         check_overlap(match, reference_values.names, values.names, orthologs is not None, notes)
         source = _labelled_cells(reference_values, types, match.reference, match.genes, needs_counts, notes)
 
+    coordinates = read_coordinates(query, notes)
+    section = section_column(query, section, coordinates, labels, notes)
+    sections = read_sections(query, section)
     layouts = [(match.query, len(match.genes))]
     if (match.query < 0).any():
         positions, own_genes = distinct_genes(symbols(values.names))
@@ -93,6 +103,12 @@ def prepare_reference(reference: AnnData, labels: str, needs_counts: bool, hints
     if len(genes) < len(positions):
         notes.add(f"Reference: summed the values of {len(positions) - len(genes):,} repeats of gene names.")
     return _labelled_cells(values, types, positions, genes, needs_counts, notes)
+
+
+def _refuse_transposed(query: AnnData, reference: AnnData) -> None:
+    for side, data, other in (("query", query, reference), ("reference", reference, query)):
+        if other.var_names.isin(data.obs_names).mean() > SHARE_NEEDED:
+            raise InputError(f"The {side} seems transposed: its cells are called {examples(data.obs_names)}.")
 
 
 def _labelled_cells(
@@ -124,7 +140,7 @@ def _gather(
     """
     collectors = [Regrouped(positions, width, stored_values(values.matrix)) for positions, width in layouts]
     kept, totals, start = wanted.copy(), [], 0
-    for block in progress(values.blocks(whole=needs_counts), f"{title} blocks"):
+    for block in progress(values.blocks(whole=needs_counts), f"Preparing the {title.lower()}"):
         parts = [collector.regroup(block) for collector in collectors]
         keep = kept[start : start + block.shape[0]]
         keep &= np.diff(parts[0].indptr) > 0

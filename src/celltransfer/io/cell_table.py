@@ -8,7 +8,7 @@ import pandas as pd
 from anndata import AnnData
 
 from celltransfer.errors import InputError, examples
-from celltransfer.io.columns import as_text
+from celltransfer.io.columns import COORDINATE_KEYS, as_text
 from celltransfer.io.notes import Notes, repeated_names_allowed
 from celltransfer.io.rows import column_key
 from celltransfer.io.tables import read_table
@@ -41,15 +41,18 @@ def join_table(data: AnnData, table: pd.DataFrame, source: object, notes: Notes)
     """`attach_table` for a table that is already read."""
     table = _rows_of_cells(table, data.obs_names, source, notes)
     joined = shallow_copy(data)
-    for name, column in table.items():
-        name = str(name).replace("/", "_") or "unnamed"  # a slash would split an HDF5 key
-        if name in joined.obs:
-            joined.obs[f"{name}_original"] = joined.obs[name]
+    if len(repeated := table.columns[table.columns.duplicated()]):
+        raise InputError(f"The header of {source} names {examples(repeated)} more than once.")
+    existing = {column_key(name): name for name in data.obs.columns}
+    for header, column in table.items():
+        name = existing.get(column_key(header), header or "unnamed")
+        if name in data.obs:
+            joined.obs[f"{name}_original"] = data.obs[name].array
         joined.obs[name] = pd.Categorical(as_text(column)) if column.dtype.kind == "O" else column.to_numpy()
     coordinates = table_coordinates(table, source)
     if coordinates is not None:
-        if "spatial" in joined.obsm:
-            joined.obsm["spatial_original"] = joined.obsm["spatial"]
+        for key in set(COORDINATE_KEYS).intersection(data.obsm):
+            joined.obsm[f"{key}_original"] = joined.obsm.pop(key)
         joined.obsm["spatial"] = coordinates
     return joined
 

@@ -32,9 +32,7 @@ class Reference(Cells):
 class Query(Cells):
     """Cells to annotate. It holds no labels."""
 
-    all_counts: csr_matrix = (
-        None  # every gene that the query measured, shared or not; `counts` itself if all are shared
-    )
+    all_counts: csr_matrix = None  # every gene that the query measured; `counts` itself if all are shared
     coordinates: np.ndarray | None  # cells × 2, comparable only within a section
     sections: np.ndarray  # each cell's section or patient, numbered from 0
     platform: str | None  # lower case, such as "xenium" or "slide-tags"

@@ -55,7 +55,7 @@ class Expression:
 
 
 def find_expression(data: AnnData, side: str, hints: Hints, notes: Notes) -> Expression:
-    """The first matrix that holds counts, or else the usable one that comes closest. `side` names it in messages."""
+    """The matrix that gives counts for most genes, or else any usable one. `side` names it in messages."""
     check_shape(data.n_obs, max(data.n_vars, data.raw.n_vars if data.raw else 0), f"The {side}")
     if hints.scale is not None and hints.scale not in UNDO:
         raise unknown_name("scale", hints.scale, UNDO)
@@ -70,7 +70,8 @@ def find_expression(data: AnnData, side: str, hints: Hints, notes: Notes) -> Exp
             faults.append(f"{slot} {fault}")
             continue
         usable.append(Expression(slot, matrix, genes, names[genes], symbols(names)[~genes], scale, unit))
-        if scale == Scale():
+        # Cutting X to variable genes cuts the layers too, while .raw keeps every gene.
+        if scale == Scale() and (slot == "X" or not data.raw or data.raw.n_vars <= data.n_vars):
             break
     if not usable:
         layers = [name for name in data.layers if name is not None]
@@ -81,7 +82,7 @@ def find_expression(data: AnnData, side: str, hints: Hints, notes: Notes) -> Exp
             f"The {side} has no usable expression values: {'; '.join(faults) or 'X is empty'}. Counts, normalised "
             f"values or their logs are needed. {remedy} with --{side}-layer ({side}_layer in Python)."
         )
-    best = max(usable, key=lambda found: (found.scale == Scale(), found.scale.counts != "lost", len(found.names)))
+    best = max(usable, key=lambda found: (found.scale.counts != "lost", len(found.names), found.scale == Scale()))
     _describe(best, faults, side, notes)
     return best
 

@@ -1,10 +1,13 @@
 """Passing over a matrix of any storage and size in blocks of cells, so that it is never copied whole."""
 
 from collections.abc import Iterator
+from copy import copy
 from typing import Any
 
 import numpy as np
 from scipy.sparse import csr_matrix, issparse
+
+from celltransfer.errors import InputError
 
 BLOCK_VALUES = 2**19  # small enough to stay in the processor's cache
 FEWEST_BLOCK_ROWS = 256
@@ -16,7 +19,14 @@ def by_rows(matrix: Any) -> Any:
         matrix = matrix.compute()
     if hasattr(matrix, "to_memory"):  # sparse, in a backed file
         matrix = matrix.to_memory()
-    return csr_matrix(matrix) if issparse(matrix) else np.asarray(matrix)
+    if not issparse(matrix):
+        return np.asarray(matrix)
+    if matrix.format in ("csr", "csc"):
+        try:
+            copy(matrix).check_format()  # scipy's routines crash the process on an index that is out of range
+        except ValueError as error:
+            raise InputError(f"is a damaged sparse matrix ({error})") from None
+    return csr_matrix(matrix)
 
 
 def stored_values(matrix: csr_matrix | np.ndarray) -> int:
@@ -72,9 +82,10 @@ class Regrouped:
             block = block[:, self._sources]
         shape = (block.shape[0], self._n_targets)
         block = csr_matrix((block.data, self._targets.take(block.indices), block.indptr), shape=shape)
-        # Two transpositions sort the indices in linear time, several times faster than `sort_indices`.
-        block = block.tocsc().tocsr()
-        block.sum_duplicates()
+        if not block.has_canonical_format:
+            # Two transpositions sort the indices in linear time, which `sort_indices` does not.
+            block = block.tocsc().tocsr()
+            block.sum_duplicates()
         return block
 
     def append(self, block: csr_matrix) -> None:

@@ -44,7 +44,8 @@ def by_repeated_value(block: csr_matrix) -> np.ndarray:
     rows, first = np.unique(repeats >> np.uint64(32), return_index=True)
     units = (block @ np.ones(block.shape[1]) / np.maximum(lengths, 1)).astype(np.float32)
     units[rows] = repeats[first].astype(np.uint32).view(np.float32)
-    return block.data / np.repeat(units, lengths)
+    # Exact halves must not be left to floating-point noise, which differs with the normalisation.
+    return np.round(block.data / np.repeat(units, lengths), 3)
 
 
 def common_unit(sample: csr_matrix) -> float | None:

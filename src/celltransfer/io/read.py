@@ -36,7 +36,7 @@ def read_cells(path: Path | str, *, genes: Collection[str] = (), notes: Notes | 
             raise InputError(f"{path} does not exist.")
         data = _read(path, genes, Notes() if notes is None else notes)
     if data.raw is None:
-        check_shape(*data.shape, path)
+        check_shape(data.n_obs, data.n_vars, path)
     return data
 
 

@@ -10,7 +10,7 @@ import pandas as pd
 
 from celltransfer.atomic import atomic_path
 from celltransfer.errors import InputError, reading
-from celltransfer.io.rows import Layout, find_layout, read_rows, records, width_of  # noqa: F401
+from celltransfer.io.rows import Layout, find_layout, records, width_of
 
 # A spreadsheet runs a field that starts like this. Leading apostrophes count, so that guarding can be undone exactly.
 _FORMULA = re.compile(r"[' ]*[=+\-@\t\r]")
@@ -113,5 +113,5 @@ def _map_text(table: pd.DataFrame, texts: dict[int, list[str]], change: Callable
     changed = table.rename(columns=change_text)
     for position, values in texts.items():
         if any(map(_FORMULA.match, values)):
-            changed.isetitem(position, table.iloc[:, position].astype(object).map(change_text))
+            changed.isetitem(position, table.iloc[:, position].astype(object).map(change_text).astype(object))
     return changed

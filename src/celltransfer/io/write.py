@@ -31,9 +31,11 @@ def check_outputs(outputs: list[Path], inputs: Iterable[Path]) -> None:
 
 
 def write_h5ad(data: AnnData, path: Path | str) -> None:
-    """Write atomically. Text columns stay text."""
+    """Write atomically. Columns whose names HDF5 or anndata cannot store are renamed, in `data` itself."""
+    for table in (data.obs, data.var, *([data.raw.var] if data.raw else [])):
+        table.columns = ["index_" if name == "_index" else str(name).replace("/", "_") for name in table.columns]
     with atomic_path(path) as scratch, anndata.settings.override(allow_write_nullable_strings=True):
         try:
-            data.write_h5ad(scratch, convert_strings_to_categoricals=False)
+            data.write_h5ad(scratch)
         except (TypeError, ValueError) as error:
             raise InputError(f"The query cannot be saved as h5ad: {error}. Write the labels to a .csv.") from error
