@@ -140,7 +140,7 @@ def test_a_label_that_the_map_lacks_keeps_its_cells(mirror, samples):
     mirror.place(name, gzip.compress(gzip.decompress((mirror.served / name).read_bytes()).replace(b"Endo", b"Peri")))
     _, record = mirror.make("mouse_pfc")
     assert record["counts"]["cell_type=Peri"] == (samples["mouse_pfc"].types == "Endothelial").sum()
-    assert "Labels that the label map lacks keep their names: Peri." in record["notes"]
+    assert "mouse_pfc: Labels that the label map lacks keep their names: Peri." in record["notes"]
 
 
 @pytest.mark.parametrize(

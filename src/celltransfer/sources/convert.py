@@ -32,12 +32,13 @@ def convert_dataset(catalog: Catalog, name: str) -> None:
         files = {role: Path(path) for role, path in receipt["files"].items()}
         conversion = Conversion(catalog[name], files, Path(scratch))
         reason = reason or _convert(conversion, target)
-    for note in conversion.notes:
-        logger.info("%s: %s", name, note)
+    notes = [f"{name}: {note}" for note in conversion.notes]  # a report lists those of two datasets together
+    for note in notes:
+        logger.info("%s", note)
     record = {
         "status": "missing" if reason else "ok",
         "reason": reason,
-        "notes": conversion.notes,
+        "notes": notes,
         "counts": conversion.counts,
         "checksums": receipt["checksums"],
         "fingerprint": catalog.fingerprint(name),

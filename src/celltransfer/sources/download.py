@@ -135,9 +135,8 @@ def _diagnose(error: Exception) -> tuple[str, bool]:
 
 
 def _checksum(path: Path, algorithm: str) -> str:
-    if algorithm == "git":  # the id that git gives a blob
-        digest = hashlib.sha1(b"blob %d\0" % path.stat().st_size, usedforsecurity=False)
-    else:
-        digest = hashlib.new(algorithm, usedforsecurity=False)
+    digest = hashlib.new("sha1" if algorithm == "git" else algorithm, usedforsecurity=False)
+    if algorithm == "git":  # a blob's id covers a header too
+        digest.update(b"blob %d\0" % path.stat().st_size)
     with path.open("rb") as stream:
         return f"{algorithm}:{hashlib.file_digest(stream, lambda: digest).hexdigest()}"
