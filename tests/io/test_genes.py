@@ -77,6 +77,10 @@ def test_repeated_names_are_reported():
     assert "summed the values of 1 repeated gene names ('G0')" in match(*[names([*numbered("G", 20), "G0"])] * 2)[1]
 
 
+def test_repeated_names_do_not_raise_the_overlap_that_is_needed():
+    assert len(match(names(numbered("G", 20) + numbered("A", 500)), names(numbered("G", 100) * 3))[0].genes) == 20
+
+
 @pytest.mark.parametrize(("shared", "sizes"), [(33, (33, 33)), (48, (500, 166)), (164, (164, 10_000))])
 def test_small_panels_are_enough(shared, sizes):
     sides = (names(numbered("G", shared) + numbered(own, size - shared)) for own, size in zip("AB", sizes, strict=True))

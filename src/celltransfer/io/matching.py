@@ -79,10 +79,11 @@ def first_at_each(positions: np.ndarray) -> np.ndarray:
 
 def check_overlap(match: Match, reference: pd.DataFrame, query: pd.DataFrame, translated: bool, notes: Notes) -> None:
     """Refuse an overlap that may be chance."""
-    needed = np.clip(ceil(SHARE_NEEDED * min(len(reference), len(query))), FEWEST_GENES, ALWAYS_ENOUGH_GENES)
+    ours, theirs = (len(set(symbols(names))) for names in (reference, query))
+    needed = np.clip(ceil(SHARE_NEEDED * min(ours, theirs)), FEWEST_GENES, ALWAYS_ENOUGH_GENES)
     if len(match.genes) < needed:
         raise InputError(
-            f"The reference ({len(reference):,} genes) and the query ({len(query):,}) share only {len(match.genes):,} "
+            f"The reference ({ours:,} genes) and the query ({theirs:,}) share only {len(match.genes):,} "
             f"genes; at least {needed} are needed. {explain_mismatch(match, reference, query, translated)}"
         )
     if not translated and (hint := _species_hint(symbols(reference), symbols(query))):
