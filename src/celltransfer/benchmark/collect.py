@@ -11,7 +11,7 @@ from celltransfer.benchmark.jobs import Jobs
 from celltransfer.benchmark.pair import describe
 from celltransfer.benchmark.plan import Plan, Suite
 from celltransfer.evaluate.scores import METRICS, score
-from celltransfer.evaluate.suite import NOT_RUN, read_json, write_json
+from celltransfer.evaluate.suite import NOT_RUN, Run, read_json, write_json
 from celltransfer.io.tables import read_written_table, write_table
 
 COLUMNS = (
@@ -23,9 +23,9 @@ UNFINISHED = {"status": "skipped", "reason": NOT_RUN}
 
 
 def score_pair(config: dict[str, Any], suite: str, pair: str) -> None:
-    jobs = Jobs(Plan(config))
-    planned = jobs.plan.suite(suite)
-    write_json(planned.folder.pair_scores(pair), _scored(jobs, planned, pair))
+    planned = Plan(config).suite(suite)
+    records = {run: read_json(planned.folder.record(run)) for run in planned.runs_of(pair)}
+    write_json(planned.folder.pair_scores(pair), _scored(planned, read_json(planned.folder.facts(pair)), records))
 
 
 def gather_suite(config: dict[str, Any], suite: str) -> None:
@@ -35,32 +35,36 @@ def gather_suite(config: dict[str, Any], suite: str) -> None:
 
 def gather_finished(jobs: Jobs, suite: Suite) -> None:
     """Write the suite's scores from whatever has finished; other runs get a row that says so."""
-    _write_scores(suite, [_scored(jobs, suite, pair) for pair in suite.pairs])
+    folder, scored = suite.folder, []
+    for name, pair in suite.pairs.items():
+        facts = _current(folder.facts(name), jobs.pair(suite, name).fingerprint)
+        records = {
+            run: _current(folder.record(run), jobs.method(suite, run).fingerprint) for run in suite.runs_of(name)
+        }
+        scored.append(_scored(suite, describe(pair) | facts, records))
+    _write_scores(suite, scored)
 
 
-def _scored(jobs: Jobs, suite: Suite, pair: str) -> dict[str, Any]:
-    """The pair's facts, and a row for each of its runs."""
-    folder = suite.folder
-    facts = _current(folder.facts(pair), jobs.pair(suite, pair).fingerprint) or describe(suite.pairs[pair]) | UNFINISHED
-    truth = read_written_table(folder.truth(pair))["label"] if facts["status"] == "ok" else None
-    rows = []
-    for run in suite.runs_of(pair):
-        row = asdict(run) | {"task": facts["task"], "group": facts["group"], "label_space": suite.label_space}
-        record = _current(folder.record(run), jobs.method(suite, run).fingerprint)
-        if record is None or (record["status"] == "ok" and (truth is None or not folder.labels(run).exists())):
-            rows.append(row | UNFINISHED)
-            continue
-        if record["status"] == "ok":
-            cells = read_written_table(folder.labels(run), numeric=("confidence", "novelty"))
-            row |= score(cells, truth, facts["reference_types"])
-        rows.append(row | record | {"log": str(folder.log(run))})
-    return {"facts": facts, "rows": rows}
-
-
-def _current(record: Path, fingerprint: str) -> dict[str, Any] | None:
+def _current(record: Path, fingerprint: str) -> dict[str, Any]:
     """The record, unless it is absent or was made from other data, settings or code."""
     content = read_json(record) if record.exists() else {}
-    return content if content.get("fingerprint") == fingerprint else None
+    return content if content.get("fingerprint") == fingerprint else UNFINISHED
+
+
+def _scored(suite: Suite, facts: dict[str, Any], records: dict[Run, dict[str, Any]]) -> dict[str, Any]:
+    """A pair's facts, and a row for each of its runs."""
+    folder = suite.folder
+    truth = read_written_table(folder.truth(facts["pair"]))["label"] if facts["status"] == "ok" else None
+    rows = []
+    for run, record in records.items():
+        row = asdict(run) | {"task": facts["task"], "group": facts["group"], "label_space": suite.label_space} | record
+        if record["status"] == "ok" and truth is not None and folder.labels(run).exists():
+            cells = read_written_table(folder.labels(run), numeric=("confidence", "novelty"))
+            row |= score(cells, truth, facts["reference_types"])
+        elif record["status"] == "ok":
+            row |= UNFINISHED  # a job is making it again
+        rows.append(row | ({"log": str(folder.log(run))} if folder.log(run).exists() else {}))
+    return {"facts": facts, "rows": rows}
 
 
 def _write_scores(suite: Suite, pairs: list[dict[str, Any]]) -> None:

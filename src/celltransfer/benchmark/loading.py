@@ -61,7 +61,7 @@ def load_query(
             )
         kept = (truth.isin(types) | truth.isna()).to_numpy()
         cells, truth = _cut(cells, kept), truth[kept]
-    return strip_query(cells, pair.section, notes), truth, types
+    return strip_query(cells, pair.section, notes, labels=truth_column), truth, types
 
 
 def _read(path: str, table: str | None, label_column: str, notes: Notes) -> AnnData:

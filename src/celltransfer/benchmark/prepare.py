@@ -70,7 +70,7 @@ def _skipped(subject: str, error: InputError, downloaded: bool) -> dict[str, Any
 def _provenance(fingerprint: str, datasets: list[str], notes: Notes) -> dict[str, Any]:
     converted = [note for record in datasets for note in read_json(record).get("notes", ())]
     # Snakemake reruns nothing below a small file that was rewritten with the same content, hence the time.
-    return {"fingerprint": fingerprint, "notes": [*converted, *notes.lines], "made": time.time()}
+    return {"fingerprint": fingerprint, "notes": list(dict.fromkeys([*converted, *notes.lines])), "made": time.time()}
 
 
 def _store(cells: AnnData, path: Path) -> int:

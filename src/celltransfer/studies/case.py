@@ -35,7 +35,10 @@ class Case:
     results: Results
     pair: str
     method: str  # the one that the study is about
-    palette: Mapping[str, str]  # of all the suite's types
+
+    @property
+    def palette(self) -> dict[str, str]:
+        return self.results.type_colours
 
     @cached_property
     def facts(self) -> dict[str, Any]:
@@ -102,8 +105,8 @@ class Case:
 
     @property
     def genes(self) -> pd.Index:
-        """The shared genes, under the reference's names."""
-        return pd.Index(self.aligned.query.genes)
+        """The shared genes, named as results name them: across species as in the query, and else as in the reference."""
+        return pd.Index(self.aligned.query_genes if self.facts["orthologs"] else self.aligned.query.genes)
 
     @cached_property
     def counts(self) -> csr_matrix:

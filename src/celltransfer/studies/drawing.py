@@ -12,7 +12,7 @@ from matplotlib.figure import Figure
 from celltransfer.report import flows, matrices, scatter
 from celltransfer.report.distributions import box_rows, name_rows, rows_height
 from celltransfer.report.layouts import Drawing
-from celltransfer.report.style import label_width, new_figure, shorten
+from celltransfer.report.style import CHARACTER_WIDTH, label_width, new_figure, shorten
 
 MAP_SIDE = 2.6  # inches
 MOST_COLUMNS = 4
@@ -35,7 +35,21 @@ def grid(
     rows = ceil(len(titles) / columns)
     figure = new_figure(width * columns + margin, height * rows)
     places = figure.add_gridspec(rows, columns)
-    return figure, [figure.add_subplot(places[index], title=shorten(title, 44)) for index, title in enumerate(titles)]
+    return figure, [
+        figure.add_subplot(places[index], title=shorten(title, int(width / CHARACTER_WIDTH)))
+        for index, title in enumerate(titles)
+    ]
+
+
+def map_grid(titles: Sequence[str], columns: int, margin: float) -> tuple[Figure, list[Axes]]:
+    """Panels that a PDF holds as one picture, under titles that stay text.
+
+    Rasterised one by one, each panel would take the time and memory of a picture of the whole page.
+    """
+    figure, titled = grid(titles, MAP_SIDE, MAP_SIDE, columns=columns, margin=margin)
+    for ax in titled:
+        ax.set_axis_off()
+    return figure, [figure.add_subplot(ax.get_subplotspec(), rasterized=True, zorder=-1) for ax in titled]
 
 
 def label_maps(
@@ -45,7 +59,7 @@ def label_maps(
     places = [xy] * layers.shape[1] if isinstance(xy, np.ndarray) else xy
     height = MAP_SIDE * ceil(layers.shape[1] / columns)
     margin = scatter.legend_size(colours, height)[1]
-    figure, axes = grid(list(layers), MAP_SIDE, MAP_SIDE, columns=columns, margin=margin)
+    figure, axes = map_grid(list(layers), columns, margin)
     for ax, (_, layer), points in zip(axes, layers.items(), places, strict=True):
         placed = np.isfinite(points).all(axis=1)
         scatter.categorical_scatter(ax, points[placed], layer[placed], colours)
@@ -55,11 +69,13 @@ def label_maps(
 
 
 def value_maps(xy: np.ndarray, values: pd.DataFrame, columns: int = MOST_COLUMNS) -> Drawing:
-    """One map per column of log-normalised `values`."""
-    figure, axes = grid(list(values), MAP_SIDE + 0.4, MAP_SIDE, columns=columns)
+    """One map per column of `values`, each from its own lowest value to its highest."""
+    figure, axes = map_grid(list(values), columns, margin=0.8)
     placed = np.isfinite(xy).all(axis=1)
     for ax, (_, column) in zip(axes, values.items(), strict=True):
-        figure.colorbar(scatter.continuous_scatter(ax, xy[placed], column[placed], cmap="cividis"), shrink=0.6)
+        scaled = (column - column.min()) / (np.ptp(column) or 1)
+        points = scatter.continuous_scatter(ax, xy[placed], scaled[placed], cmap="cividis", vmin=0, vmax=1)
+    figure.colorbar(points, ax=axes, label="Log expression, scaled by panel", shrink=1 / ceil(len(axes) / columns))
     return figure, _with_positions(values.round(3), {"": xy})
 
 

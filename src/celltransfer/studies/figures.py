@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from typing import Any
 
 from celltransfer.evaluate.suite import SuiteFolder
-from celltransfer.report.colours import type_colours
 from celltransfer.report.figures import Saved
 from celltransfer.report.results import Results
 from celltransfer.report.style import save_figure, style
@@ -30,8 +29,7 @@ def _panels(results: Results, study: dict[str, Any]) -> Iterator[tuple[str, Pane
             yield study["method"], panel
         return
     pairs = results.scores.loc[results.scores["status"] == "ok", "pair"].unique()
-    types = [{*results.pairs.at[pair, "reference_types"], *results.truth(pair)["label"].dropna()} for pair in pairs]
-    cases = [Case(results, pair, study["method"], type_colours(*types)) for pair in pairs]
+    cases = [Case(results, pair, study["method"]) for pair in pairs]
     for case in cases:
         for panel in _case_panels(case, cases, study):
             yield case.pair, panel

@@ -10,6 +10,7 @@ from celltransfer.evaluate.scores import auroc
 from celltransfer.io.tables import read_written_table
 from celltransfer.methods.preprocessing import row_sums
 from celltransfer.report.colours import NO_LABEL, PALETTE, STATUS_COLOURS
+from celltransfer.report.distributions import log_x
 from celltransfer.report.layouts import Drawing
 from celltransfer.studies import comparison, drawing
 from celltransfer.studies.case import Case
@@ -76,6 +77,7 @@ def _draw_quality(signal: pd.DataFrame) -> Drawing:
         ax.set(xlabel="Per cell, on the shared genes", ylabel="Unlabelled cells")
     for rows, colour in groups.values():
         right.scatter(signal["counts"][rows], signal["genes"][rows], s=4, color=colour, linewidths=0, rasterized=True)
-    right.set(xscale="symlog", xlim=(0, None), xlabel="Transcripts", ylabel="Detected genes")
+    log_x(right, signal["counts"].clip(lower=1))
+    right.set(xlabel="Transcripts", ylabel="Detected genes")
     left.legend()
     return figure, signal
