@@ -1,0 +1,24 @@
+"""The settings of recast."""
+
+from dataclasses import dataclass
+
+from celltransfer.errors import InputError
+
+FEWEST_FITTED_CELLS = 100
+
+
+@dataclass(frozen=True, kw_only=True)
+class Options:
+    """The switches each turn off one part of the method, and exist to measure what it adds."""
+
+    query_directions: bool = True  # let the query say which genes and axes the classifier leans on
+    simulation: bool = True  # also train on the reference as the query's platform might have measured it
+    smoothing: bool = True  # share evidence between query cells of similar expression
+    mixture: bool = True  # explain each cell by profiles learnt from the query
+    spatial_prior: bool = True  # use coordinates, where the query has them
+    all_genes: bool = True  # also use the query's genes that the reference lacks
+    fitted_cells: int = 20_000  # a larger query is fitted on a sample of this size
+
+    def __post_init__(self) -> None:
+        if self.fitted_cells < FEWEST_FITTED_CELLS:
+            raise InputError(f"recast's fitted_cells must be at least {FEWEST_FITTED_CELLS}, not {self.fitted_cells}.")
