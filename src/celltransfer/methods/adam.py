@@ -22,8 +22,9 @@ class Adam:
 
     @torch.no_grad()
     def step(self, gradients: Sequence[Tensor]) -> None:
+        dense = [gradient.contiguous() for gradient in gradients]  # the fused kernel ignores strides
         adam(
-            self.parameters, [gradient.contiguous() for gradient in gradients], self.means, self.squares, [], self.steps,
+            self.parameters, dense, self.means, self.squares, [], self.steps,
             fused=True, amsgrad=False, maximize=False,
             lr=self.rate, weight_decay=self.weight_decay, beta1=0.9, beta2=0.999, eps=1e-8,
         )  # fmt: skip

@@ -1,8 +1,7 @@
 """scAdaptAnno (Cao, Zeng, You and Huang, 2026): a graph network that adapts to a new patient without the reference."""
 
-import logging
 import math
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -29,30 +28,18 @@ NETWORK_PREFIX = "network."
 
 def run(reference: Reference, query: Query, options: Options, context: Context) -> Prediction:
     """The paper's pipeline, in which Harmony sees both patients' cells."""
-    from celltransfer.methods.scadaptanno.source import train_network
-
-    members = membership(reference.genes, options, context.seed)
-    cells = training_cells(reference, options.batch_size, context.seed)
-    counts = reference.counts[cells]
-    space = FeatureSpace.fit(counts, options, context.seed)
-    features, query_features = space.project(counts), space.project(query.counts)
+    cells, space, members = _prepare(reference, options, context.seed)
+    features, query_features = space.project(cells.counts), space.project(query.counts)
     if options.harmony:
         features, query_features = harmonise(features, query_features, query.sections, context.seed)
-    graph = cell_graph(features, counts, members, options, context.seed)
-    network = train_network(graph, reference.labels[cells], len(reference.types), options.epochs, context)
+    network = _train_source(cells, features, members, options, context)
     return _adapt_and_predict(network, query_features, query.counts, members, options, context)
 
 
 def train(reference: Reference, options: Options, context: Context) -> Model:
     """The source model: principal axes, gene sets and the network's weights."""
-    from celltransfer.methods.scadaptanno.source import train_network
-
-    members = membership(reference.genes, options, context.seed)
-    cells = training_cells(reference, options.batch_size, context.seed)
-    counts = reference.counts[cells]
-    space = FeatureSpace.fit(counts, options, context.seed)
-    graph = cell_graph(space.project(counts), counts, members, options, context.seed)
-    network = train_network(graph, reference.labels[cells], len(reference.types), options.epochs, context)
+    cells, space, members = _prepare(reference, options, context.seed)
+    network = _train_source(cells, space.project(cells.counts), members, options, context)
     arrays = {
         "variable_genes": space.genes,
         **asdict(space.projection),
@@ -61,7 +48,7 @@ def train(reference: Reference, options: Options, context: Context) -> Model:
         **{NETWORK_PREFIX + name: array for name, array in network.arrays().items()},
     }
     return Model(
-        method="scadaptanno", genes=reference.genes, types=reference.types, options=asdict(options), arrays=arrays
+        method="scadaptanno", genes=reference.genes, types=reference.types, options=options.for_model(), arrays=arrays
     )
 
 
@@ -70,7 +57,7 @@ def apply(model: Model, query: Query, options: Options, context: Context) -> Pre
     from celltransfer.methods.scadaptanno.network import Network
 
     for name in FIXED_BY_TRAINING:
-        if getattr(options, name) != model.options[name]:
+        if options.for_model()[name] != model.options[name]:
             raise InputError(f"This model was trained with {name}={model.options[name]}; train again to change it.")
     arrays = model.arrays
     space = FeatureSpace(arrays["variable_genes"], Projection(arrays["axes"], arrays["centre"], arrays["ceiling"]))
@@ -79,6 +66,25 @@ def apply(model: Model, query: Query, options: Options, context: Context) -> Pre
     weights = {name.removeprefix(NETWORK_PREFIX): arrays[name] for name in arrays if name.startswith(NETWORK_PREFIX)}
     network = Network(weights, context.device)
     return _adapt_and_predict(network, space.project(query.counts), query.counts, members, options, context)
+
+
+def _prepare(reference: Reference, options: Options, seed: int) -> tuple[Reference, FeatureSpace, csr_matrix]:
+    """The cells to train on, their feature space, and the gene sets."""
+    members = membership(reference.genes, options, seed)
+    kept = training_cells(reference, options.batch_size, seed)
+    cells = replace(
+        reference, counts=reference.counts[kept], totals=reference.totals[kept], labels=reference.labels[kept]
+    )
+    return cells, FeatureSpace.fit(cells.counts, options, seed), members
+
+
+def _train_source(
+    cells: Reference, features: np.ndarray, members: csr_matrix, options: Options, context: Context
+) -> "Network":
+    from celltransfer.methods.scadaptanno.source import train_network
+
+    graph = cell_graph(features, cells.counts, members, options, context.seed)
+    return train_network(graph, cells.labels, len(cells.types), options.epochs, context)
 
 
 def _adapt_and_predict(

@@ -15,13 +15,13 @@ from celltransfer.progress import progress
 MODEL_STEPS, GRAPH_STEPS = 4, 1  # in each round
 MODEL_RATE = 1e-4
 WEIGHT_DECAY = 1e-3
-FEATURE_RATE = 1e-3
+FEATURE_RATE = 2e-4
 EDGE_RATE = 1e-2
 EDGE_BUDGET = 0.2  # the mean cut of an edge stays below this
-BISECTIONS = 16
+BISECTIONS = 12
 SEARCH_POOL = 2048  # bank entries among which positives are sought
 SEARCH_EVERY = 10  # graph steps
-OWN_VOTE = 1.0
+OWN_VOTE = 3.0  # in units of edge weight
 
 
 class Target:
@@ -84,7 +84,11 @@ class Target:
     def _fix_graph(self) -> None:
         refined = self._refined_weights()
         self.weights, self.smoothed = self._propagation(refined)
-        self.votes = self.edges.matrix(torch.where(self.edges.rows == self.edges.columns, OWN_VOTE, refined))
+        if self.options.weighted_votes:
+            own, others = OWN_VOTE, refined
+        else:  # a cell with no neighbour, as in a query of one cell, keeps its own prediction
+            own, others = torch.finfo(refined.dtype).eps, (refined > 0).float()
+        self.votes = self.edges.matrix(others.masked_fill(self.edges.loops, own))
 
 
 @torch.no_grad()
@@ -99,6 +103,7 @@ def keep_within_budget(cuts: Tensor) -> None:
     cuts.sub_(shift * (cuts.clamp(0, 1).mean() > EDGE_BUDGET)).clamp_(0, 1)
 
 
+@torch.enable_grad()
 def adapt(network: Network, graphs: list[CellGraph], options: Options, context: Context) -> list[Target]:
     """Change the network in place, and return the refined graphs. Several graphs take the rounds in turn."""
     targets = [Target(graph, network, options, context) for graph in graphs]

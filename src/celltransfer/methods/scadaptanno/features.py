@@ -19,8 +19,7 @@ from celltransfer.methods.scadaptanno.options import Options
 
 MIN_COUNTS = 200  # per cell
 MIN_CELLS = 3  # per gene
-CLIP = 3  # standard deviations; keeps a few counts of a rare gene from deciding a component
-FEATURE_NORM = 3  # root mean square length of a reference cell's features, whatever the number of genes
+CLIP = 5  # standard deviations; keeps a few counts of a rare gene from deciding a component
 MIN_HARMONY_CELLS = 30  # on each side; Harmony makes one cluster for every 30 cells
 
 
@@ -41,8 +40,9 @@ class FeatureSpace:
         scores, projection = principal_components(
             logged[:, genes], options.components, scale=True, clip=CLIP, seed=seed
         )
+        # Features of unit length on average suit one learning rate, whatever the number of genes.
         length = float(np.linalg.norm(scores) / np.sqrt(len(scores))) or 1.0
-        return cls(genes, replace(projection, axes=projection.axes * (FEATURE_NORM / length)))
+        return cls(genes, replace(projection, axes=projection.axes / length))
 
     def project(self, counts: csr_matrix) -> np.ndarray:
         return self.projection.project(log_normalise(counts[:, self.genes], row_sums(counts)))

@@ -1,8 +1,10 @@
 """Which of the data's genes belong to which gene set."""
 
 import gzip
+import logging
 import zlib
 from importlib.resources import files
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
@@ -17,27 +19,26 @@ BUNDLED_SETS = Path(str(files("celltransfer") / "data" / "go_bp_human.gmt.gz"))
 MIN_SET_SIZE = 5
 GMT_HEADER_FIELDS = 2  # a set's name and description
 
+logger = logging.getLogger(__name__)
+
 
 def membership(genes: np.ndarray, options: Options, seed: int) -> csr_matrix:
     """Sets × genes, true for each member; only the sets that have at least five of these genes."""
     path = BUNDLED_SETS if options.gene_sets is None else Path(options.gene_sets).expanduser()
     gene_sets = read_gmt(path)
     rows = np.repeat(np.arange(len(gene_sets)), [len(names) for names in gene_sets])
-    codes, names = pd.factorize(np.array([name for names in gene_sets for name in names], object))
+    codes, names = pd.factorize(np.array(list(chain.from_iterable(gene_sets)), object))
     columns = _find_genes(names, genes)[codes]
-    rows, columns = rows[columns >= 0], columns[columns >= 0]
-
-    rng = np.random.default_rng(seed)
-    noisy = rng.random(len(rows)) < options.gene_set_noise
-    columns[noisy] = rng.integers(len(genes), size=noisy.sum())
-    kept = rng.random(len(rows)) >= options.gene_set_dropout
-    members = csr_matrix((np.ones(kept.sum(), bool), (rows[kept], columns[kept])), shape=(len(gene_sets), len(genes)))
-    members = members[np.diff(members.indptr) >= MIN_SET_SIZE]
-    if options.gene_sets is not None and members.shape[0] == 0:
-        raise InputError(
-            f"No set in {path} has {MIN_SET_SIZE} of the data's genes (such as {', '.join(genes[:3])}). "
-            "Each line must hold a name, a description and gene names, separated by tabs."
-        )
+    members = _large_sets(rows[columns >= 0], columns[columns >= 0], (len(gene_sets), len(genes)))
+    if members.shape[0] == 0:
+        problem = f"has {MIN_SET_SIZE} of the data's genes (such as {', '.join(genes[:3])})"
+        if options.gene_sets is not None:
+            raise InputError(
+                f"No set in {path} {problem}. Each line must hold a name, a description and genes, with tabs between."
+            )
+        logger.warning("No GO term %s, so only the expression graph is used. gene_sets takes a GMT file.", problem)
+    if options.gene_set_noise or options.gene_set_dropout:
+        return _degrade(members, options, np.random.default_rng(seed))
     return members
 
 
@@ -54,10 +55,22 @@ def read_gmt(path: Path) -> list[list[str]]:
 def _find_genes(names: np.ndarray, genes: np.ndarray) -> np.ndarray:
     """Each name's place among the genes, or -1. Human and mouse symbols and Ensembl ids all stand for each other."""
     places = {gene.upper(): place for place, gene in enumerate(genes)}
-    for synonyms in bundled_orthologs().to_numpy().tolist():
-        keys = [name.upper() for name in synonyms if name]
-        place = next((places[key] for key in keys if key in places), None)
-        if place is not None:
-            for key in keys:
-                places.setdefault(key, place)
+    synonyms = [[name.upper() for name in column] for column in bundled_orthologs().to_numpy().T]
+    found = np.max([[places.get(name, -1) for name in column] for column in synonyms], axis=0).tolist()
+    translated = {name: place for column in synonyms for name, place in zip(column, found, strict=True) if name}
+    places = translated | places  # a gene's own name wins
     return np.array([places.get(name.strip().upper(), -1) for name in names], np.intp)
+
+
+def _large_sets(rows: np.ndarray, columns: np.ndarray, shape: tuple[int, int]) -> csr_matrix:
+    members = csr_matrix((np.ones(len(rows), bool), (rows, columns)), shape=shape)
+    return members[np.diff(members.indptr) >= MIN_SET_SIZE]
+
+
+def _degrade(members: csr_matrix, options: Options, rng: np.random.Generator) -> csr_matrix:
+    """The noisy and the incomplete annotations of the paper's Figure 6D."""
+    rows, columns = members.nonzero()
+    noisy = rng.random(len(rows)) < options.gene_set_noise
+    columns = np.where(noisy, rng.integers(members.shape[1], size=len(rows)), columns)
+    kept = rng.random(len(rows)) >= options.gene_set_dropout
+    return _large_sets(rows[kept], columns[kept], members.shape)

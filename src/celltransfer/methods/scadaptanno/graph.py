@@ -52,7 +52,7 @@ def gene_set_components(counts: csr_matrix, members: csr_matrix, count: int, see
 
 
 def connectivities(points: np.ndarray, neighbours: int, seed: int) -> csr_matrix:
-    """The weights that `scanpy.pp.neighbors` gives (UMAP's fuzzy union), without the seconds that UMAP takes to load."""
+    """The weights of `scanpy.pp.neighbors` (UMAP's fuzzy union), without the seconds that UMAP takes to load."""
     indices, distances = nearest_neighbours(points, neighbours - 1, seed)
     n_cells, found = indices.shape
     if found == 0:

@@ -8,7 +8,7 @@ from torch import Tensor
 from torch.nn.functional import cross_entropy, normalize
 
 TEMPERATURE = 0.2
-BALANCE = 0.5  # a pseudo-label's cells weigh their number to the minus this power
+BALANCE = 0.25  # a pseudo-label's cells weigh their number to the minus this power
 POSITIVES = 5  # K
 POSITIVE_WEIGHT = 0.1  # α_g
 NEGATIVE_WEIGHT = 0.1  # β_g
@@ -18,7 +18,7 @@ UNCONFIDENT_WEIGHT = 1e-6  # counts only in the prototype of a type that has no 
 def prototypes(representations: Tensor, probabilities: Tensor, threshold: float) -> Tensor:
     """Types × width: the direction of the mean of each type's confident cells; zeros for a type with no cell."""
     confidence, predicted = probabilities.max(dim=1)
-    weights = torch.where(confidence > threshold, 1, UNCONFIDENT_WEIGHT)
+    weights = (confidence > threshold).float().clamp(min=UNCONFIDENT_WEIGHT)
     return normalize((_one_hot(predicted, probabilities.shape[1]) * weights) @ representations)
 
 
@@ -36,8 +36,7 @@ def model_loss(representations: Tensor, logits: Tensor, labels: Tensor, centres:
 def positive_means(representations: Tensor, bank: Tensor, pool: Tensor) -> Tensor:
     """For each cell, the mean of the K most similar other entries among the rows `pool` of the unit-length bank."""
     entries = bank[pool]
-    similarity = representations @ entries.T
-    similarity[pool, torch.arange(len(pool), device=pool.device)] = -torch.inf
+    similarity = (representations @ entries.T).scatter_(0, pool[None], -torch.inf)  # no cell is its own positive
     nearest = similarity.topk(min(POSITIVES, max(1, len(pool) - 1)), sorted=False).indices
     return entries[nearest].mean(dim=1)
 

@@ -9,8 +9,10 @@ from scipy.sparse import csr_matrix, identity
 from torch import Tensor
 from torch.nn.functional import linear, pad
 
-WIDTH = 64
-SELF_LOOP = 10.0
+MIN_WIDTH = 32
+WIDTH_PER_TYPE = 2
+# A cell's other edges weigh about 6 in all. With the usual loop of 1, they drown a type that has few cells.
+SELF_LOOP = 25.0
 
 
 class Edges:
@@ -24,6 +26,7 @@ class Edges:
             torch.tensor(indices, dtype=torch.int32, device=device) for indices in (looped.indptr, rows, columns)
         )
         self.weights = torch.tensor(looped.data, dtype=torch.float32, device=device)
+        self.loops = self.rows == self.columns
         # Both entries of an edge between two cells get that edge's number; the loops get the number after the last.
         upper = rows < columns
         self.n_links = int(upper.sum())
@@ -81,8 +84,9 @@ class Network:
     @classmethod
     def untrained(cls, n_features: int, n_types: int, seed: int, device: str) -> "Network":
         rng = np.random.default_rng(seed)
+        width = max(MIN_WIDTH, WIDTH_PER_TYPE * n_types)
         arrays = {}
-        for layer, shape in {"first": (WIDTH, n_features), "second": (WIDTH, WIDTH), "head": (n_types, WIDTH)}.items():
+        for layer, shape in {"first": (width, n_features), "second": (width, width), "head": (n_types, width)}.items():
             bound = np.sqrt(6 / sum(shape))  # Glorot's
             arrays[f"{layer}.weight"] = rng.uniform(-bound, bound, shape).astype(np.float32)
             arrays[f"{layer}.bias"] = np.zeros(shape[0], np.float32)
@@ -94,7 +98,7 @@ class Network:
     def __call__(self, edges: Edges, weights: Tensor, smoothed: Tensor) -> tuple[Tensor, Tensor]:
         """Representations and logits. `smoothed` is the features after one propagation, which a fixed graph reuses."""
         hidden = self._layer("first", smoothed).relu_()
-        representations = self._layer("second", edges.propagate(weights, hidden)).relu_()
+        representations = self._layer("second", edges.propagate(weights, hidden))
         return representations, self._layer("head", representations)
 
     def _layer(self, name: str, values: Tensor) -> Tensor:

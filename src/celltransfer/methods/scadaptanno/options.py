@@ -1,6 +1,8 @@
 """scAdaptAnno's settings. The defaults are the paper's wherever it gives one."""
 
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any
 
 from celltransfer.errors import InputError
 
@@ -26,6 +28,7 @@ class Options:
     model_adaptation: bool = True
     graph_adaptation: bool = True
     loop: bool = True  # if false, all model steps come before all graph steps
+    weighted_votes: bool = True  # if false, equation 6 as written: one vote for each neighbour, none for the cell
     contrastive_weight: float = 0.2  # λ
     momentum: float = 0.9  # γ, the weight of the new value in the memory banks
     threshold: float = 0.9  # ω, above which a prediction is confident
@@ -38,3 +41,7 @@ class Options:
         for name in SHARES:
             if not 0 <= getattr(self, name) <= 1:
                 raise InputError(f"scadaptanno's {name} must be from 0 to 1, not {getattr(self, name)}.")
+
+    def for_model(self) -> dict[str, Any]:
+        """The values that a model file records. It is meant to be shared, so it gets no folder names."""
+        return asdict(self) | {"gene_sets": self.gene_sets and Path(self.gene_sets).name}

@@ -10,19 +10,19 @@ from celltransfer.methods.scadaptanno.graph import CellGraph
 from celltransfer.methods.scadaptanno.network import Edges, Network
 from celltransfer.progress import progress
 
-RATE = 1e-3
-WEIGHT_DECAY = 1e-3
-BALANCE = 1.0  # a type's cells weigh its size to the minus this power
+RATE = 2e-3
+WEIGHT_DECAY = 1e-4
 
 
+@torch.enable_grad()
 def train_network(graph: CellGraph, labels: np.ndarray, n_types: int, epochs: int, context: Context) -> Network:
-    """Minimise the cross-entropy, with every cell in every step."""
+    """Minimise the cross-entropy, with every cell in every step and the same total weight for every type."""
     network = Network.untrained(graph.features.shape[1], n_types, context.seed, context.device)
     edges = Edges(graph.adjacency, context.device)
     weights = edges.normalise(edges.weights)
     smoothed = edges.propagate(weights, torch.tensor(graph.features, device=context.device))
     targets = torch.tensor(labels, dtype=torch.int64, device=context.device)
-    type_weights = torch.bincount(targets, minlength=n_types).clamp(min=1) ** -BALANCE
+    type_weights = 1 / torch.bincount(targets, minlength=n_types).clamp(min=1).float()
     optimiser = Adam(network.parameters.values(), RATE, WEIGHT_DECAY)
     for _ in progress(range(epochs), "Training on the reference"):
         _, logits = network(edges, weights, smoothed)
