@@ -22,11 +22,12 @@ def run(reference: Reference, query: Query, options: Options, context: Context) 
     probabilities, novelty = np.empty((n_cells, len(reference.types)), np.float32), np.empty(n_cells, np.float32)
 
     fitted = sample_rows(n_cells, options.fitted_cells, rng)
-    probabilities[fitted], novelty[fitted], extension = fit(reference, shared[fitted], measured[fitted], options, rng)
+    sample = fit(reference, shared[fitted], measured[fitted], options, rng)
+    probabilities[fitted], novelty[fitted] = sample.probabilities, sample.novelty
     others = np.delete(np.arange(n_cells), fitted)
-    for block in progress(list(row_blocks(len(others), len(extension.variable), BLOCK_ELEMENTS)), "recast"):
+    for block in progress(list(row_blocks(len(others), len(sample.variable), BLOCK_ELEMENTS)), "recast"):
         rows = others[block]
-        probabilities[rows], novelty[rows] = extension(shared[rows], measured[rows])
+        probabilities[rows], novelty[rows] = sample.extend(shared[rows], measured[rows])
 
     if options.spatial_prior and query.coordinates is not None:
         probabilities = with_spatial_prior(probabilities, query.coordinates, query.sections)

@@ -5,7 +5,14 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.sparse import csr_matrix
 
-from celltransfer.methods.preprocessing import column_moments, detections, group_means, log_normalise, row_sums
+from celltransfer.methods.preprocessing import (
+    column_moments,
+    detections,
+    group_means,
+    log_normalise,
+    normalise,
+    row_sums,
+)
 
 TINY = np.float32(1e-12)
 CACHED_ELEMENTS = 2**17  # a block of this size stays in the processor's cache
@@ -28,7 +35,9 @@ class Scale:
         return cls(depth, (floored(variances) ** -0.25).astype(np.float32))
 
     def __call__(self, counts: csr_matrix) -> np.ndarray:
-        values = log_normalise(counts, target=self.depth).toarray()
+        scaled = normalise(counts, target=self.depth)
+        scaled.data = np.log(1 + scaled.data)  # numpy vectorises log, but not log1p, on most processors
+        values = scaled.toarray()
         values *= self.gene_weights
         values /= np.sqrt(np.einsum("ij,ij->i", values, values))[:, None] + TINY
         return values

@@ -1,19 +1,20 @@
 """Fitting recast to a sample of the query, and extending the fit to its other cells."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from scipy.sparse import csr_matrix
 
 from celltransfer.io.cells import Reference
-from celltransfer.methods.preprocessing import sample_rows
+from celltransfer.methods.preprocessing import group_means, sample_rows
 from celltransfer.methods.recast.classifier import Classifier, train_classifier
 from celltransfer.methods.recast.features import dispersed_genes, marker_genes, proportions
 from celltransfer.methods.recast.mixture import learn_profiles, mixture_shares, restraint
 from celltransfer.methods.recast.novelty import novelty_scores
 from celltransfer.methods.recast.options import Options
 from celltransfer.methods.recast.platform import platform_gap
-from celltransfer.methods.recast.structure import Structure, blend, nearest_of
+from celltransfer.methods.recast.structure import Structure, blend, k_means, nearest_of
 
 MARKER_GENES = 2000
 STRUCTURE_GENES = 3000
@@ -27,6 +28,7 @@ MIXTURE_POWER = 2  # at a gap of 1
 SMALL_GAP = 0.4  # below it, smoothed votes are too modest
 SHARPENING = 0.5  # the power that is added to them at a gap of 0
 LANDMARKS = 1000
+CELLS_PER_LANDMARK = 10
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -47,31 +49,45 @@ class Judge:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Extension:
-    """Annotates cells outside the sample. Each borrows the neighbourhood of its nearest landmark in the sample."""
+class Fit:
+    """The answer for the sampled cells, and what it takes to annotate the others."""
 
+    probabilities: np.ndarray
+    novelty: np.ndarray
+    around: np.ndarray  # see Judge
     markers: np.ndarray
     classifier: Classifier
     variable: np.ndarray
     profiles: np.ndarray
     structure: Structure
     judge: Judge
-    landmarks: np.ndarray  # landmarks × components
-    around: np.ndarray  # per landmark
-    novelty: np.ndarray  # per landmark
 
-    def __call__(self, shared: csr_matrix, measured: csr_matrix) -> tuple[np.ndarray, np.ndarray]:
-        """Probabilities and novelty."""
+    def extend(self, shared: csr_matrix, measured: csr_matrix) -> tuple[np.ndarray, np.ndarray]:
+        """Probabilities and novelty of further cells. Each borrows the neighbourhood of its nearest landmark."""
         measured = _columns(measured, self.variable)
-        own = np.hstack([self.classifier(_columns(shared, self.markers)), mixture_shares(measured, self.profiles)])
-        nearest = nearest_of(self.landmarks, self.structure.embed(measured))
-        return self.judge(own, self.around[nearest]), self.novelty[nearest]
+        votes = self.classifier(_columns(shared, self.markers))
+        own = np.hstack([votes, mixture_shares(measured.toarray(), self.profiles)])
+        points, around, novelty = self._landmarks
+        nearest = nearest_of(points, self.structure.embed(measured))
+        return self.judge(own, around[nearest]), novelty[nearest, 0]
+
+    @cached_property
+    def _landmarks(self) -> list[np.ndarray]:
+        """The mean position, neighbourhood and novelty of small clusters of the sample."""
+        # Started by the root of a type's size, so that rare types have landmarks too.
+        called = self.probabilities.argmax(axis=1)
+        limits = np.ceil(min(LANDMARKS, len(called) / CELLS_PER_LANDMARK) * proportions(np.sqrt(np.bincount(called))))
+        points = self.structure.points
+        clusters = k_means(points, _stratified(called, limits.astype(int), np.random.default_rng(0)))
+        return [
+            group_means(part, clusters, clusters.max() + 1) for part in (points, self.around, self.novelty[:, None])
+        ]
 
 
 def fit(
     reference: Reference, shared: csr_matrix, measured: csr_matrix, options: Options, rng: np.random.Generator
-) -> tuple[np.ndarray, np.ndarray, Extension]:
-    """Probabilities and novelty of some query cells, given on the shared genes and on all that were measured."""
+) -> Fit:
+    """Annotate some query cells, given on the shared genes and on all that were measured."""
     n_types = len(reference.types)
     taken = _stratified(reference.labels, np.full(n_types, np.clip(REFERENCE_CELLS // n_types, *CELLS_PER_TYPE)), rng)
     known, labels = reference.counts[taken], reference.labels[taken]
@@ -93,7 +109,7 @@ def fit(
     votes_around = structure.surroundings(votes, weight)
     smoothed = blend(votes, votes_around, weight)
     profiles = learn_profiles(measured, smoothed)
-    shares = mixture_shares(measured, profiles)
+    shares = mixture_shares(measured.toarray(), profiles)
     around = np.hstack([votes_around, structure.surroundings(shares, weight)])
     judge = Judge(
         neighbour_weight=weight, gap=gap, mixture_weight=trust * options.mixture, restraint=restraint(smoothed, shares)
@@ -103,14 +119,10 @@ def fit(
     genes = np.union1d(markers, dispersed_genes(shared, NOVELTY_GENES))
     novelty = novelty_scores(_columns(known, genes), labels, _columns(shared, genes), smoothed, structure, rng)
 
-    # By the root of a type's size, so that rare types have landmarks too.
-    called = probabilities.argmax(axis=1)
-    chosen = _stratified(called, np.ceil(LANDMARKS * proportions(np.sqrt(np.bincount(called)))).astype(int), rng)
-    extension = Extension(
-        markers=markers, classifier=classifier, variable=variable, profiles=profiles, structure=structure, judge=judge,
-        landmarks=structure.points[chosen], around=around[chosen], novelty=novelty[chosen],
+    return Fit(
+        probabilities=probabilities, novelty=novelty, around=around, markers=markers, classifier=classifier,
+        variable=variable, profiles=profiles, structure=structure, judge=judge,
     )  # fmt: skip
-    return probabilities, novelty, extension
 
 
 def _stratified(labels: np.ndarray, limits: np.ndarray, rng: np.random.Generator) -> np.ndarray:

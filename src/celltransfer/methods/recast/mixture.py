@@ -29,12 +29,12 @@ def seed_weights(probabilities: np.ndarray) -> np.ndarray:
     return weights
 
 
-def mixture_shares(counts: csr_matrix, profiles: np.ndarray, steps: int = STEPS) -> np.ndarray:
+def mixture_shares(counts: np.ndarray, profiles: np.ndarray, steps: int = STEPS) -> np.ndarray:
     """Cells × profiles: the share of a cell's molecules that each profile explains, by expectation maximisation."""
     shares = np.full((counts.shape[0], len(profiles)), 1 / len(profiles), np.float32)
     profiles = profiles.astype(np.float32) + TINY
     for rows in row_blocks(*counts.shape, CACHED_ELEMENTS):
-        observed, block = counts[rows].toarray() + TINY, shares[rows]
+        observed, block = counts[rows], shares[rows]
         for _ in range(steps):
             expected = block @ profiles
             # No step needs normalised shares: their scale cancels.

@@ -8,7 +8,7 @@ every reference cell state. The second finds a tumour that shares its markers wi
 import numpy as np
 from scipy.sparse import csr_matrix
 
-from celltransfer.methods.preprocessing import group_means, normalise, principal_components, row_sums
+from celltransfer.methods.preprocessing import group_means, normalise, principal_components, row_sums, sample_rows
 from celltransfer.methods.recast.features import proportions
 from celltransfer.methods.recast.mixture import mixture_shares
 from celltransfer.methods.recast.structure import Structure, blend, k_means
@@ -45,7 +45,7 @@ def novelty_scores(
 ) -> np.ndarray:
     """A score per query cell, from 0 up; 1 and above is novel. `votes` are the classifier's probabilities."""
     n_cells, n_genes = query.shape
-    clusters = k_means(structure.points, int(np.clip(n_cells // CELLS_PER_CLUSTER, *CLUSTERS)), rng)
+    clusters = k_means(structure.points, sample_rows(n_cells, np.clip(n_cells // CELLS_PER_CLUSTER, *CLUSTERS), rng))
     sizes = np.bincount(clusters)
     votes = group_means(votes, clusters, len(sizes))
     observed = group_means(normalise(query, target=1), clusters, len(sizes))
@@ -84,13 +84,15 @@ def _states(shares: csr_matrix, rng: np.random.Generator) -> np.ndarray:
     count = min(STATES_PER_TYPE, shares.shape[0] // CELLS_PER_STATE)
     if count < 2:
         return np.empty((0, shares.shape[1]), np.float32)
-    clusters = k_means(principal_components(shares.sqrt(), STATE_COMPONENTS)[0], count, rng)
+    clusters = k_means(
+        principal_components(shares.sqrt(), STATE_COMPONENTS)[0], sample_rows(shares.shape[0], count, rng)
+    )
     sizes = np.bincount(clusters)
     return group_means(shares, clusters, len(sizes))[sizes >= SMALLEST_STATE]
 
 
 def _typical_weights(votes: np.ndarray, sizes: np.ndarray) -> np.ndarray:
-    """A weight per cluster, such that each type counts about once, by its surest clusters; and last, the reference's."""
+    """A weight per cluster, such that each type counts about once, by its surest clusters; last, the reference's."""
     labels, sureness = votes.argmax(axis=1), votes.max(axis=1)
     weights = np.zeros(len(sizes))
     for label in np.unique(labels):
@@ -109,7 +111,7 @@ def _weighted_median(rows: np.ndarray, weights: np.ndarray) -> np.ndarray:
 
 
 def _best_mixture(observed: np.ndarray, profiles: np.ndarray) -> np.ndarray:
-    return mixture_shares(csr_matrix(observed), profiles, MIXTURE_STEPS) @ profiles
+    return mixture_shares(observed, profiles, MIXTURE_STEPS) @ profiles
 
 
 def _above(high: np.ndarray, low: np.ndarray, margin: float) -> np.ndarray:

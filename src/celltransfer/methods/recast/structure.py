@@ -14,7 +14,6 @@ from celltransfer.methods.preprocessing import (
     normalise,
     principal_components,
     row_blocks,
-    sample_rows,
 )
 from celltransfer.methods.recast.features import CACHED_ELEMENTS, TINY, Scale, typical_depth
 
@@ -69,9 +68,9 @@ def nearest_of(landmarks: np.ndarray, points: np.ndarray) -> np.ndarray:
     return np.concatenate([(points[rows] @ targets).argmax(axis=1) for rows in blocks])
 
 
-def k_means(points: np.ndarray, count: int, rng: np.random.Generator) -> np.ndarray:
-    """Each point's cluster, numbered without gaps. Unlike scipy's, it drops an empty cluster without a warning."""
-    centres = points[sample_rows(len(points), count, rng)]
+def k_means(points: np.ndarray, starts: np.ndarray) -> np.ndarray:
+    """Each point's cluster, grown from the rows `starts`. Unlike scipy's, it drops an empty cluster silently."""
+    centres = points[starts]
     for _ in range(K_MEANS_STEPS):
         used, clusters = np.unique(nearest_of(centres, points), return_inverse=True)
         centres = group_means(points, clusters, len(used))
