@@ -60,7 +60,7 @@ class DiscrepancyFunction(torch.autograd.Function):
 class Discrepancy:
     """The biased MMD estimate between the first half of the rows and the second.
 
-    It keeps its matrices between calls: asking the system for them afresh would add a fifth to a training step.
+    It keeps its matrices between calls: asking the system for them afresh costs page faults in every training step.
     """
 
     def __init__(self) -> None:
