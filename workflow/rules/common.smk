@@ -77,8 +77,8 @@ def start(suites, datasets):
     workflow.dag.forcefiles.update(map(str, [*stale, *CATALOG.stale_records()]))
     if workflow.non_local_exec:
         # The default profile's totals describe this machine, not the cluster's nodes.
-        for total in ("mem", "mem_mb", "mem_mib", "gpu"):
-            workflow.global_resources.pop(total, None)
+        for total in ("mem_mb", "gpu"):
+            workflow.register_resource(total, 10**9)
     if text := overview.describe_start(JOBS, suites, datasets):
         logger.warning(text)
 

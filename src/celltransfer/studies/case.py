@@ -181,6 +181,6 @@ def umap_of(points: np.ndarray) -> np.ndarray:
     indices, distances = nearest_neighbours(points[rows], 14)
     graph = np.column_stack([np.arange(len(rows)), indices]), np.column_stack([np.zeros(len(rows)), distances])
     placed = np.full((len(points), 2), np.nan)
-    with warnings.catch_warnings(action="ignore", category=UserWarning):
+    with warnings.catch_warnings(action="ignore"):  # about settings that are deliberate
         placed[rows] = UMAP(precomputed_knn=graph, n_epochs=200, random_state=0).fit_transform(points[rows])
     return placed
