@@ -33,7 +33,7 @@ def mixture_shares(counts: np.ndarray, profiles: np.ndarray, steps: int = STEPS)
     """Cells × profiles: the share of a cell's molecules that each profile explains, by expectation maximisation."""
     shares = np.full((counts.shape[0], len(profiles)), 1 / len(profiles), np.float32)
     profiles = profiles.astype(np.float32) + TINY
-    for rows in row_blocks(*counts.shape, CACHED_ELEMENTS):
+    for rows in row_blocks(len(counts), counts.shape[1], CACHED_ELEMENTS):
         observed, block = counts[rows], shares[rows]
         for _ in range(steps):
             expected = block @ profiles

@@ -30,6 +30,7 @@ ABSENCE_MARGIN = 0.5
 FOREIGN_MARGIN = 1.0
 # A cluster needs markers of about this total strength, in log units, before their being unexplained counts in full.
 MARKER_EVIDENCE = (5, 0.005)  # the second figure is per gene
+SMALL_PANEL = 300  # genes; on a smaller panel, one or two foreign genes would make a cluster novel
 # Each kind of evidence is divided by its limit, so that a cell is novel from a score of 1.
 WRONG_MARKERS_LIMIT = 0.88
 FOREIGN_LIMIT = 0.016
@@ -73,7 +74,7 @@ def novelty_scores(
     state_markers = _above(np.log(states), reference_background, ABSENCE_MARGIN)
     absent = np.min([_absent(*state, at_most) for state in zip(np.log(recast), state_markers, strict=True)], axis=0)
     ceiling = np.maximum(np.log(types.max(axis=0)), background)
-    foreign = _above(at_least, ceiling, FOREIGN_MARGIN).mean(axis=1)
+    foreign = _above(at_least, ceiling, FOREIGN_MARGIN).sum(axis=1) / max(n_genes, SMALL_PANEL)
 
     scores = np.maximum((unexplained + absent) / WRONG_MARKERS_LIMIT, foreign / FOREIGN_LIMIT)[clusters]
     return blend(scores, structure.graph @ scores, NEIGHBOUR_WEIGHT).astype(np.float32)
