@@ -21,7 +21,7 @@ EDGE_BUDGET = 0.2  # the mean cut of an edge stays below this
 BISECTIONS = 12
 SEARCH_POOL = 2048  # bank entries among which positives are sought
 SEARCH_EVERY = 10  # graph steps
-OWN_VOTE = 3.0  # in units of edge weight
+OWN_VOTE = 8.0  # in units of edge weight, so that neighbours overrule only a cell that is unsure
 
 
 class Target:

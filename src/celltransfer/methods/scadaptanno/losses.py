@@ -8,7 +8,6 @@ from torch import Tensor
 from torch.nn.functional import cross_entropy, normalize
 
 TEMPERATURE = 0.2
-BALANCE = 0.25  # a pseudo-label's cells weigh their number to the minus this power
 POSITIVES = 5  # K
 POSITIVE_WEIGHT = 0.1  # α_g
 NEGATIVE_WEIGHT = 0.1  # β_g
@@ -24,12 +23,10 @@ def prototypes(representations: Tensor, probabilities: Tensor, threshold: float)
 
 def model_loss(representations: Tensor, logits: Tensor, labels: Tensor, centres: Tensor, share: float) -> Tensor:
     """Equation 7, for these pseudo-labels and prototypes; `share` is λ."""
-    members = _one_hot(labels, len(centres))
-    balance = members.sum(dim=1)[labels] ** -BALANCE
     similarity = normalize(representations) @ centres.T
     fit = similarity.detach().gather(1, labels[:, None]).squeeze(1).clamp(min=0)
-    classification = _weighted_mean(cross_entropy(logits, labels, reduction="none"), balance * fit)
-    contrast = _weighted_mean(cross_entropy(similarity / TEMPERATURE, labels, reduction="none"), balance)
+    classification = _weighted_mean(cross_entropy(logits, labels, reduction="none"), fit)
+    contrast = cross_entropy(similarity / TEMPERATURE, labels)
     return (1 - share) * classification + share * contrast
 
 

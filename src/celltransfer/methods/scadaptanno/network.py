@@ -12,7 +12,7 @@ from torch.nn.functional import linear, pad
 MIN_WIDTH = 32
 WIDTH_PER_TYPE = 2
 # A cell's other edges weigh about 6 in all. With the usual loop of 1, they drown a type that has few cells.
-SELF_LOOP = 25.0
+SELF_LOOP = 15.0
 
 
 class Edges:

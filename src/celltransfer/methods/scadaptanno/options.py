@@ -31,7 +31,7 @@ class Options:
     weighted_votes: bool = True  # if false, equation 6 as written: one vote for each neighbour, none for the cell
     contrastive_weight: float = 0.2  # λ
     momentum: float = 0.9  # γ, the weight of the new value in the memory banks
-    threshold: float = 0.9  # ω, above which a prediction is confident
+    threshold: float = 0.5  # ω, above which a prediction is confident
     batch_size: int = 10_000  # cells in one graph
 
     def __post_init__(self) -> None:

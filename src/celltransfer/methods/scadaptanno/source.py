@@ -10,7 +10,7 @@ from celltransfer.methods.scadaptanno.graph import CellGraph
 from celltransfer.methods.scadaptanno.network import Edges, Network
 from celltransfer.progress import progress
 
-RATE = 2e-3
+RATE = 1e-3
 WEIGHT_DECAY = 1e-4
 
 
