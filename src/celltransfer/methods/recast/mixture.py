@@ -8,7 +8,7 @@ from celltransfer.methods.recast.features import CACHED_ELEMENTS, TINY, proporti
 
 RANK_POWER = 3
 BACKING_CELLS = 2  # how many cells' worth of a type's runners-up back its own cells
-STEPS = 10
+STEPS = 6
 
 
 def learn_profiles(counts: csr_matrix, probabilities: np.ndarray) -> np.ndarray:
@@ -37,8 +37,9 @@ def mixture_shares(counts: np.ndarray, profiles: np.ndarray, steps: int = STEPS)
         observed, block = counts[rows], shares[rows]
         for _ in range(steps):
             expected = block @ profiles
-            # No step needs normalised shares: their scale cancels.
-            block *= np.divide(observed, expected, out=expected) @ profiles.T
+            change = np.divide(observed, expected, out=expected) @ profiles.T
+            # One and a half steps at once converge faster; two would oscillate. The shares' scale does not matter.
+            block *= change * np.sqrt(change)
             block += TINY
     return proportions(shares)
 
