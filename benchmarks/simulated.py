@@ -46,7 +46,7 @@ def simulate(size: Size) -> anndata.AnnData:
 
 
 def write_pair(folder: Path, reference: Size, query: Size) -> list[Path]:
-    """The reference's file and the query's, made in another process, since a child inherits its parent's peak memory."""
+    """Both files, made in another process, since a child inherits its parent's peak memory."""
     files = [folder / "reference.h5ad", folder / "query.h5ad"]
     with ProcessPoolExecutor(1) as pool:
         list(pool.map(_write, [reference, query], files))

@@ -1,11 +1,3 @@
-rule all:
-    default_target: True
-    """Both papers' benchmarks, or the pairs of `--config pairs=`."""
-    input:
-        results_of(*PLAN.selected),
-    localrule: True
-
-
 for suite_name in ("demo", *PAPER_SUITES, "tutorials", *PLAN.studies):
 
     rule:

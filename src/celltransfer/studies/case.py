@@ -105,7 +105,7 @@ class Case:
 
     @property
     def genes(self) -> pd.Index:
-        """The shared genes, named as results name them: across species as in the query, and else as in the reference."""
+        """The shared genes, named as in the results: by the query across species, and else by the reference."""
         return pd.Index(self.aligned.query_genes if self.facts["orthologs"] else self.aligned.query.genes)
 
     @cached_property

@@ -49,7 +49,8 @@ def map_grid(titles: Sequence[str], columns: int, margin: float) -> tuple[Figure
     figure, titled = grid(titles, MAP_SIDE, MAP_SIDE, columns=columns, margin=margin)
     for ax in titled:
         ax.set_axis_off()
-    return figure, [figure.add_subplot(ax.get_subplotspec(), rasterized=True, zorder=-1) for ax in titled]
+    places = [place for ax in titled if (place := ax.get_subplotspec())]
+    return figure, [figure.add_subplot(place, rasterized=True, zorder=-1) for place in places]
 
 
 def label_maps(
