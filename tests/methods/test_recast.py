@@ -100,9 +100,10 @@ def test_genes_that_the_reference_lacks_help():
     assert with_them["accuracy"] > without["accuracy"] + 0.05
 
 
-@pytest.mark.parametrize("part", ["query_directions", "simulation", "smoothing", "mixture"])
+@pytest.mark.parametrize("part", ["efficiencies", "query_directions", "simulation", "smoothing", "mixture"])
 def test_each_part_can_be_switched_off(part):
     reference, query, _ = simulated(3, depth=1)
+    query.X[:, :10] *= 3
     default, changed = annotate(reference, query), annotate(reference, query, **{part: False})
     assert not np.allclose(default.probabilities, changed.probabilities, atol=1e-3)
     assert scores(changed, query)["accuracy"] > 0.85

@@ -8,7 +8,7 @@ from sklearn.linear_model import LogisticRegression
 from celltransfer.methods.recast.classifier import fit_logistic
 from celltransfer.methods.recast.features import marker_genes, proportions
 from celltransfer.methods.recast.mixture import mixture_shares
-from celltransfer.methods.recast.platform import platform_gap, recast_cells
+from celltransfer.methods.recast.platform import log_efficiencies, platform_gap, recast_cells
 from celltransfer.methods.recast.structure import nearest_of
 
 
@@ -37,7 +37,8 @@ def test_the_gap_measures_efficiencies_and_not_composition(rng, spread):
     profiles, labels = rng.lognormal(1, 0.8, (4, 500)), np.arange(800) % 4
     lopsided = rng.choice(4, 800, p=[0.85, 0.15, 0, 0])
     query = counts(profiles[lopsided] * rng.lognormal(0, spread, 500), rng)
-    assert platform_gap(counts(profiles[labels], rng), labels, query) == pytest.approx(spread, abs=0.15)
+    efficiencies = log_efficiencies(counts(profiles[labels], rng), labels, query)
+    assert platform_gap(efficiencies) == pytest.approx(spread, abs=0.15)
 
 
 def test_recast_cells_are_balanced_and_as_deep_as_the_query(rng):

@@ -13,7 +13,7 @@ from celltransfer.methods.recast.features import dispersed_genes, marker_genes, 
 from celltransfer.methods.recast.mixture import learn_profiles, mixture_shares, restraint
 from celltransfer.methods.recast.novelty import novelty_scores
 from celltransfer.methods.recast.options import Options
-from celltransfer.methods.recast.platform import platform_gap
+from celltransfer.methods.recast.platform import log_efficiencies, platform_gap, with_efficiencies
 from celltransfer.methods.recast.structure import Structure, blend, k_means, nearest_of
 
 MARKER_GENES = 2000
@@ -97,7 +97,10 @@ def fit(
     measured = _columns(measured, variable)
 
     structure = Structure.fit(measured, rng)
-    gap = platform_gap(known_markers, labels, query_markers)
+    efficiencies = log_efficiencies(known_markers, labels, query_markers)
+    gap = platform_gap(efficiencies)
+    if options.efficiencies:
+        known_markers = with_efficiencies(known_markers, efficiencies)
     trust = shared.shape[0] / (shared.shape[0] + HALF_TRUSTED_CELLS)
     classifier = train_classifier(
         known_markers, labels, query_markers, structure.graph,

@@ -11,6 +11,7 @@ FEWEST_FITTED_CELLS = 100
 class Options:
     """The switches each turn off one part of the method, and exist to measure what it adds."""
 
+    efficiencies: bool = True  # correct the reference for how well the query's platform detects each gene
     query_directions: bool = True  # let the query say which genes and axes the classifier leans on
     simulation: bool = True  # also train on the reference as the query's platform might have measured it
     smoothing: bool = True  # share evidence between query cells of similar expression

@@ -9,15 +9,15 @@ from celltransfer.methods.recast.features import TINY, proportions
 PSEUDO_SHARE = 0.1  # of the average gene's share; keeps the ratios of rare genes finite
 MIXTURE_STEPS = 100
 LARGEST_GAP = 1.2
+CORRECTION = 0.6  # the share of a log efficiency that is corrected for, at a gap of 1
 TYPE_MEAN_SHARE = 0.5  # fills the zeros of a reference cell, which are mostly sampling noise
 SPILL_SHAPE = (1.5, 5)  # of the Beta distribution of a cell's foreign molecules, at a gap of 1
 
 
-def platform_gap(reference: csr_matrix, labels: np.ndarray, query: csr_matrix) -> float:
-    """The spread over genes of log(query / the mixture of reference types that fits it best).
+def log_efficiencies(reference: csr_matrix, labels: np.ndarray, query: csr_matrix) -> np.ndarray:
+    """For each gene, log(the query / the mixture of reference types that fits it best).
 
-    It needs no labels and ignores differences in composition. It is about 0.1 within one experiment, 0.2 to 0.5
-    between patients, and 0.7 to 1.1 between scRNA-seq and an imaging platform.
+    It needs no query labels, and ignores differences in composition.
     """
     pseudo = PSEUDO_SHARE / query.shape[1]
     profiles = group_means(normalise(reference, target=1), labels, labels.max() + 1) + pseudo
@@ -27,7 +27,19 @@ def platform_gap(reference: csr_matrix, labels: np.ndarray, query: csr_matrix) -
         # Fits square roots, so that a few highly expressed genes do not decide.
         expected = weights @ profiles
         weights = proportions(weights * (profiles @ (np.sqrt(observed) / expected)) / (profiles @ expected**-0.5))
-    return min(float(np.log(observed / (weights @ profiles)).std()), LARGEST_GAP)
+    ratios = np.log(observed / (weights @ profiles))
+    return ratios - ratios.mean()
+
+
+def platform_gap(efficiencies: np.ndarray) -> float:
+    """Up to about 0.2 within one experiment, 0.5 between patients, and 0.7 to 1.1 from scRNA-seq to imaging."""
+    return min(float(efficiencies.std()), LARGEST_GAP)
+
+
+def with_efficiencies(reference: csr_matrix, efficiencies: np.ndarray) -> csr_matrix:
+    """The reference, moved part of the way to the query's platform. Across a small gap, the differences are biology."""
+    factors = np.exp(CORRECTION * min(platform_gap(efficiencies), 1) ** 2 * efficiencies, dtype=np.float32)
+    return reference.multiply(factors).tocsr()
 
 
 def recast_cells(
