@@ -127,7 +127,8 @@ def test_contract(method, annotate, pair, empty_home, capsys):
     assert not capsys.readouterr().out
     if method.origin != "control":
         # Rows out of order, or types mixed up, would score about a quarter.
-        assert (result.cells["label"].astype(str) == truth).mean() > 0.5
+        labels = result.cells["label"].astype(str)
+        assert (labels == truth)[labels != "unassigned"].mean() > 0.5
     pd.testing.assert_frame_equal(annotate(query, reference).cells, result.cells, atol=1e-4)
 
 

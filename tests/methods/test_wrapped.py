@@ -56,7 +56,10 @@ def test_a_sampled_reference_keeps_rare_types_and_each_cells_label():
 
 def test_a_repeated_query_starts_with_the_original_and_has_no_cells_on_one_spot():
     coordinates = np.array([[5.0, 5], [6, 5], [5, 7]])
-    query = Query(**numbered_cells(3), coordinates=coordinates, sections=np.array([0, 0, 1]), platform=None)
+    fields = numbered_cells(3)
+    query = Query(
+        **fields, all_counts=fields["counts"], coordinates=coordinates, sections=np.array([0, 0, 1]), platform=None
+    )
     repeated = handover.repeat_query(query, 8)
     assert list(repeated.counts.data) == [1, 2, 3, 1, 2, 3, 1, 2]
     assert len(np.unique(repeated.coordinates, axis=0)) == 8

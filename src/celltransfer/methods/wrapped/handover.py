@@ -85,6 +85,7 @@ def repeat_query(query: Query, size: int) -> Query:
     return replace(
         query,
         counts=query.counts[rows],
+        all_counts=query.all_counts[rows],
         totals=query.totals[rows],
         sections=query.sections[rows],
         coordinates=None if coordinates is None else lay_apart(coordinates[rows], copies),
@@ -98,10 +99,11 @@ def fill_query(query: Query, reference: Reference, size: int, seed: int) -> Quer
         return query
     rng = np.random.default_rng(seed)
     rows = rng.permutation(len(reference.labels))[:missing]
-    coordinates = query.coordinates
+    counts, coordinates = vstack([query.counts, reference.counts[rows]], format="csr"), query.coordinates
     return replace(
         query,
-        counts=vstack([query.counts, reference.counts[rows]], format="csr"),
+        counts=counts,
+        all_counts=counts,  # the reference's cells have no others
         totals=np.concatenate([query.totals, reference.totals[rows]]),
         sections=np.concatenate([query.sections, np.full(len(rows), query.sections.max() + 1)]),
         coordinates=None if coordinates is None else np.concatenate([coordinates, rng.random((len(rows), 2))]),

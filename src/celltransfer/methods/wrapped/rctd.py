@@ -3,7 +3,7 @@
 import os
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 from scipy.special import gammaln
@@ -60,8 +60,9 @@ def cached_table() -> Path:
     if not path.exists():
         rates = build_x_vals()
         tables = log_likelihoods(rates, SIGMA_ALL / 100)
+        named: dict[str, Any] = {f"Q_{sigma}": table for sigma, table in zip(SIGMA_ALL, tables, strict=True)}
         with atomic_path(path) as scratch:
-            np.savez(scratch, X_vals=rates, **{f"Q_{s}": table for s, table in zip(SIGMA_ALL, tables, strict=True)})
+            np.savez(scratch, X_vals=rates, **named)
     return path
 
 

@@ -48,7 +48,8 @@ def run(reference: Reference, query: Query, options: Options, context: Context) 
             return data
 
         def loader_without_workers(**settings: Any) -> Any:
-            return torch.utils.data.DataLoader(**settings | {"num_workers": 0})
+            settings["num_workers"] = 0
+            return torch.utils.data.DataLoader(**settings)
 
         os.environ["TORCH_FORCE_NO_WEIGHTS_ONLY_LOAD"] = "1"  # it reloads the model that it has just pickled
         with (
