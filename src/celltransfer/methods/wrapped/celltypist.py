@@ -11,6 +11,8 @@ from celltransfer.methods.preprocessing import log_normalise, row_blocks
 from celltransfer.methods.wrapped.calling import contained
 from celltransfer.methods.wrapped.handover import LABELS, as_anndata, labelled_anndata, type_names
 
+BLOCK_VALUES = 2**26  # CellTypist makes its query dense
+
 
 def run(reference: Reference, query: Query, options: NoOptions, context: Context) -> Prediction:
     with contained() as folder:
@@ -21,7 +23,7 @@ def run(reference: Reference, query: Query, options: NoOptions, context: Context
         model = celltypist.train(labelled, LABELS, random_state=context.seed)
         results = (
             celltypist.annotate(as_anndata(log_normalise(query.counts[rows])), model=model)
-            for rows in row_blocks(*query.counts.shape)  # it makes its input dense
+            for rows in row_blocks(*query.counts.shape, BLOCK_VALUES)
         )
         scores = np.concatenate([result.decision_matrix[type_names(reference)] for result in results])
     # Each type has its own sigmoid. The largest is CellTypist's confidence; they do not sum to 1.
