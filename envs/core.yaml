@@ -8,7 +8,6 @@ dependencies:
   - jinja2
   - jsonschema
   - matplotlib-base
-  - numba
   - openpyxl
   - pandas=2.3
   - pooch

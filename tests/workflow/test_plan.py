@@ -44,7 +44,7 @@ def test_a_part_can_be_chosen(plan):
 def test_the_first_seed_and_cheap_methods_go_first(plan):
     jobs = Jobs(plan())
     suite = jobs.plan.suite("spatial")
-    order = [("majority", 0), ("spcast", 0), ("cell2location", 0), ("random", 1), ("cell2location", 1)]
+    order = [("majority", 0), ("scadaptanno", 0), ("cell2location", 0), ("random", 1), ("cell2location", 1)]
     priorities = [estimates.priority(jobs, suite, Run("any", method, seed=seed)) for method, seed in order]
     assert priorities == sorted(set(priorities), reverse=True) and priorities[-1] > 0
 

@@ -9,6 +9,6 @@ def run(reference: Reference, query: Query, options: Options, context: Context) 
     from sklearn.svm import LinearSVC
 
     training, unlabelled = scaled_features(reference, query, options)
-    # The dual solver would be random.
-    classifier = LinearSVC(C=options.c, class_weight="balanced", dual=False).fit(training, reference.labels)
-    return Prediction(labels=classifier.predict(unlabelled))
+    # The primal solver has no random step, but would still draw a seed from NumPy's global generator.
+    classifier = LinearSVC(C=options.c, class_weight="balanced", dual=False, random_state=0)
+    return Prediction(labels=classifier.fit(training, reference.labels).predict(unlabelled))
