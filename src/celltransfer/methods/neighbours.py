@@ -102,7 +102,10 @@ def spatial_neighbours(coordinates: np.ndarray, sections: np.ndarray, count: int
         available = min(count, len(members) - 1)
         if available < 1:
             continue
-        found = members[KDTree(coordinates[members]).query(coordinates[members], available + 1)[1]]
+        tree = KDTree(coordinates[members], balanced_tree=False, compact_nodes=False)
+        # Asked in the tree's own order, consecutive cells visit the same nodes, which halves the time.
+        found = members[tree.query(tree.data[tree.indices], available + 1)[1]]
+        members = members[tree.indices]
         # Among cells at the same spot, a cell need not be its own first hit.
         is_self = found == members[:, None]
         is_self[~is_self.any(axis=1), -1] = True
