@@ -1,6 +1,7 @@
 import subprocess
 import sys
 
+import anndata
 import numpy as np
 import pandas as pd
 import pytest
@@ -54,6 +55,16 @@ def test_a_model_carries_its_own_gene_sets_but_not_their_folder(patients, tmp_pa
     assert accuracy(celltransfer.annotate(query, model), query) > 0.8
     with pytest.raises(InputError, match="trained with components=50"):
         celltransfer.annotate(query, model, components=20)
+
+
+def test_a_saved_model_adapts_to_a_real_patient(test_data):
+    cohort = anndata.read_h5ad(test_data / "cohorts/pbmc_kang2018.h5ad")
+    reference, query = (cohort[cohort.obs["patient"] == patient].copy() for patient in ("1256", "1016"))
+    model = celltransfer.train(reference, labels="cell_type", method="scadaptanno")
+
+    source = accuracy(celltransfer.annotate(query, model, model_adaptation=False, graph_adaptation=False), query)
+
+    assert accuracy(celltransfer.annotate(query, model), query) > max(source, 0.88)
 
 
 def test_a_query_in_batches_keeps_its_order_and_gets_an_embedding(patients):
