@@ -58,7 +58,7 @@ _ENTRIES = (
            paper="spcast", gpu=True, extras=("embedding", "markers", "reconstruction"), trainable=True, cost=0.03),
     Method("scadaptanno", "scAdaptAnno", "scadaptanno", "re-implementation",
            "Cao, Zeng, You and Huang (2026); github.com/ChrisOliver2345/scAdaptAnno",
-           paper="scadaptanno", gpu=True, extras=("embedding",), trainable=True, cost=5),
+           paper="scadaptanno", gpu=True, extras=("embedding",), trainable=True, cost=0.4),
 
     Method("cell2location", "cell2location", "wrapped.cell2location", "official", "Kleshchevnikov et al. (2022)",
            SPATIAL, "spcast", "baselines", ("cell2location",), needs_counts=True, gpu=True, cost=2000),
