@@ -135,6 +135,19 @@ def test_tangram_reads_out_scaled_scores():
     assert list(tangram.best_types(scores[:1])) == [REJECTED]
 
 
+def test_tangram_trains_on_each_types_markers_when_there_are_many_genes():
+    counts = np.ones((2, 3000), np.float32)
+    counts[0, 500:1000] = counts[1, 2500:] = 9
+    reference = Reference(
+        counts=csr_matrix(counts),
+        genes=np.arange(3000),
+        totals=counts.sum(axis=1),
+        labels=np.arange(2),
+        types=("a", "b"),
+    )
+    assert list(tangram.training_genes(reference)) == [*range(500, 1000), *range(2500, 3000)]
+
+
 def test_spann_gets_a_whole_batch_and_no_batch_of_one():
     assert [spann.workable_size(n) for n in (1, 256, 257, 258, 513)] == [256, 256, 258, 258, 514]
 

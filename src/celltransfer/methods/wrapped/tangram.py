@@ -7,7 +7,7 @@ import numpy as np
 
 from celltransfer.io.cells import Query, Reference
 from celltransfer.methods.contract import REJECTED, Context, Prediction
-from celltransfer.methods.preprocessing import normalise
+from celltransfer.methods.preprocessing import group_means, log_normalise, normalise
 from celltransfer.methods.wrapped.calling import contained, require_at_least, seeded
 from celltransfer.methods.wrapped.handover import (
     LABELS,
@@ -19,6 +19,8 @@ from celltransfer.methods.wrapped.handover import (
     type_names,
 )
 from celltransfer.progress import progress
+
+TRAINING_GENES = 1000  # its README advises about this many markers, drawn evenly from the types
 
 
 @dataclass(frozen=True)
@@ -35,14 +37,15 @@ class Options:
 def run(reference: Reference, query: Query, options: Options, context: Context) -> Prediction:
     if options.mode == "cells":
         reference = sample_reference(reference, options.reference_cells, context.seed)
-    normalised = normalise(reference.counts, target=median_total(reference.counts))
+    genes = training_genes(reference)
+    normalised = normalise(reference.counts, target=median_total(reference.counts))[:, genes]
     labels = np.empty(query.counts.shape[0], np.intp)
     with contained():
         import tangram
 
         with seeded(context):
             for cells in progress(random_chunks(np.arange(len(labels)), options.chunk_cells, context.seed), "Tangram"):
-                labelled, chunk = labelled_anndata(reference, normalised), as_anndata(query.counts[cells])
+                labelled, chunk = labelled_anndata(reference, normalised), as_anndata(query.counts[cells][:, genes])
                 tangram.pp_adatas(labelled, chunk)
                 # They come out of a set, in an order that changes between processes.
                 labelled.uns["training_genes"] = chunk.uns["training_genes"] = sorted(chunk.uns["training_genes"])
@@ -59,6 +62,15 @@ def run(reference: Reference, query: Query, options: Options, context: Context) 
                 tangram.project_cell_annotations(mapping, chunk, annotation=LABELS)
                 labels[cells] = best_types(chunk.obsm["tangram_ct_pred"][type_names(reference)].to_numpy())
     return Prediction(labels=labels)
+
+
+def training_genes(reference: Reference) -> np.ndarray:
+    """A panel's genes; of more, each type's markers, by its mean log expression above the types' average."""
+    if len(reference.genes) <= TRAINING_GENES:
+        return np.arange(len(reference.genes))
+    means = group_means(log_normalise(reference.counts), reference.labels, len(reference.types))
+    ranked = np.argsort(means.mean(axis=0) - means, axis=1, kind="stable")
+    return np.unique(ranked[:, : max(1, TRAINING_GENES // len(means))])
 
 
 def best_types(scores: np.ndarray) -> np.ndarray:
