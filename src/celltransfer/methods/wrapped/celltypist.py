@@ -7,11 +7,11 @@ from scipy.special import log_expit, softmax
 
 from celltransfer.io.cells import Query, Reference
 from celltransfer.methods.contract import Context, NoOptions, Prediction
-from celltransfer.methods.preprocessing import log_normalise, row_blocks
+from celltransfer.methods.preprocessing import log_normalise
 from celltransfer.methods.wrapped.calling import contained
 from celltransfer.methods.wrapped.handover import LABELS, as_anndata, labelled_anndata, type_names
 
-BLOCK_VALUES = 2**26  # CellTypist makes its query dense
+BLOCK_CELLS = 5000  # CellTypist makes its query dense
 
 
 def run(reference: Reference, query: Query, options: NoOptions, context: Context) -> Prediction:
@@ -22,8 +22,8 @@ def run(reference: Reference, query: Query, options: NoOptions, context: Context
         labelled = labelled_anndata(reference, log_normalise(reference.counts))
         model = celltypist.train(labelled, LABELS, random_state=context.seed)
         results = (
-            celltypist.annotate(as_anndata(log_normalise(query.counts[rows])), model=model)
-            for rows in row_blocks(*query.counts.shape, BLOCK_VALUES)
+            celltypist.annotate(as_anndata(log_normalise(query.counts[start : start + BLOCK_CELLS])), model=model)
+            for start in range(0, query.counts.shape[0], BLOCK_CELLS)
         )
         scores = np.concatenate([result.decision_matrix[type_names(reference)] for result in results])
     # Each type has its own sigmoid. The largest is CellTypist's confidence; they do not sum to 1.
