@@ -8,6 +8,7 @@ import anndata
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.sparse import csr_matrix
 
 import celltransfer
 from celltransfer import InputError, MethodUnavailable, device
@@ -24,7 +25,6 @@ class SpyOptions:
     rate: float = 0.1
     loop: bool = True
     mode: Literal["fast", "none"] = "fast"
-    sizes: tuple[int, ...] = ()
     seed: str = ""
 
 
@@ -132,6 +132,14 @@ def test_odd_labels_are_types_and_missing_ones_are_not(annotate, reference):
     assert any("left out" in note and "missing" in note for note in result.notes)
 
 
+def test_labels_from_a_spreadsheet(annotate, reference, tmp_path, caplog):
+    labels = np.resize(["Naïve T", "B cell", "#N/A", "b cell"], reference.n_obs)
+    table = pd.DataFrame({"Barcode": reference.obs_names, "Cell Type": labels})
+    table.to_csv(tmp_path / "labels.csv", sep=";", index=False, encoding="utf-8-sig", lineterminator="\r\n")
+    assert list(annotate(reference_table=tmp_path / "labels.csv").probabilities) == ["Naïve T", "B cell", "b cell"]
+    assert "kept apart: 'B cell', 'b cell'" in caplog.text
+
+
 def test_numbers_are_accepted_as_labels_with_a_warning(annotate, reference, caplog):
     reference.obs["cell_type"] = np.resize([1, 2, np.nan], reference.n_obs)
     assert list(annotate().probabilities) == ["1", "2"]
@@ -177,6 +185,11 @@ def test_limits(module, limit, annotate, monkeypatch):
         ({"device": "cuda:99"}, "cannot be used"),
         ({"reconstruction": True}, "These do: spcast"),
         ({"query": np.ones((3, 3))}, "must be an AnnData or a path"),
+        ({"labels": pd.Series(["T cell"])}, "name of one column, not a Series"),
+        ({"section": ["section"]}, "name of one column, not a list"),
+        ({"orthologs": pd.DataFrame()}, "text or a path, not a DataFrame"),
+        ({"method": ["svm"]}, "Unknown method"),
+        ({"query": "~cells.h5ad"}, "does not exist"),
         ({"query": anndata.AnnData()}, "is empty"),
     ],
 )
@@ -187,9 +200,9 @@ def test_wrong_settings(keywords, message, annotate):
 
 def test_options_as_text_are_converted_and_do_not_collide(annotate):
     method, seen = spy()
-    given = {"steps": "1e3", "rate": "2", "Loop": "no", "mode": "none", "sizes": "1,2", "seed": "007"}
+    given = {"steps": "1e3", "rate": "2", "Loop": "no", "mode": "none", "seed": "007"}
     annotate(method=method, options=given, seed=5, platform="Slide_Tags")
-    assert seen.options == SpyOptions(1000, 2.0, False, "none", (1, 2), "007")
+    assert seen.options == SpyOptions(1000, 2.0, False, "none", "007")
     assert (seen.context.seed, seen.query.platform) == (5, "slide-tags")
 
 
@@ -232,6 +245,15 @@ def test_global_coordinates_come_before_a_field_of_view_s(annotate, query):
     np.testing.assert_array_equal(seen.query.coordinates, query.obsm["spatial_fov"])
 
 
+def test_coordinates_as_cellxgene_names_them(annotate, query):
+    method, seen = spy()
+    positions = query.obsm.pop("spatial")
+    assert any("no coordinates are used" in note for note in annotate().notes)
+    query.obsm["X_spatial"] = positions
+    annotate(method=method)
+    assert seen.query.coordinates == pytest.approx(positions)
+
+
 def test_auto_takes_a_gpu_only_for_a_long_run(monkeypatch):
     monkeypatch.setattr(device, "_obstacle", lambda name: None)
     chosen = [device.choose_device("auto", METHODS[name], 10**power) for name, power in [("spcast", 3), ("spcast", 6)]]
@@ -268,6 +290,52 @@ def test_a_saved_model_replaces_the_reference(method, options, query, reference,
         celltransfer.annotate(query[:, :40], model)
     with pytest.raises(InputError, match=f"trained with {method}"):
         celltransfer.annotate(query, model, method="svm")
+
+
+def test_a_model_does_not_miss_genes_that_its_reference_never_shows(query, reference, tmp_path):
+    names = pd.DataFrame(index=[f"Gm{number}" for number in range(500)])
+    silent = anndata.AnnData(csr_matrix((reference.n_obs, 500), dtype=np.float32), reference.obs, names)
+    unfiltered = anndata.concat([reference, silent], axis=1, merge="first")
+    celltransfer.train(unfiltered, labels="cell_type", epochs=5).save(tmp_path / "model.safetensors")
+    notes = "".join(celltransfer.annotate(query, tmp_path / "model.safetensors").notes)
+    assert "lacks 500 of the model's 658 genes (0%" in notes
+    assert "may cost accuracy" not in notes
+
+
+def test_a_model_refuses_a_query_without_its_commonest_genes(query, reference):
+    model = celltransfer.train(reference, labels="cell_type", method="spcast", steps=1)
+    kept = model.genes[np.argsort(model.detection_rates)[:-50]]
+    with pytest.raises(InputError, match="lacks 50 of the model's 158 genes"):
+        celltransfer.annotate(query[:, kept], model)
+
+
+def test_a_model_of_another_species_brings_a_warning(query, reference, caplog):
+    model = celltransfer.train(reference, labels="cell_type", method="spcast", steps=1)
+    query.var_names = query.var_names.str.upper()
+    celltransfer.annotate(query, model)
+    assert "--orthologs mouse:human" in caplog.text
+
+
+def test_a_training_that_diverges_gives_no_labels(annotate):
+    with pytest.raises(InputError, match="diverged"):
+        annotate(method="spcast", steps=3, noise=1e38)
+
+
+def test_a_result_is_not_written_under_another_format_s_name(annotate, query, tmp_path):
+    query.write_h5ad(tmp_path / "query.h5ad")
+    result = annotate()
+    for write in (result.write, result.write_xenium_groups):
+        with pytest.raises(InputError, match=r"must end in \.csv"):
+            write(tmp_path / "query.h5ad")
+    assert anndata.read_h5ad(tmp_path / "query.h5ad").shape == query.shape
+
+
+def test_a_tilde_is_the_home_folder(annotate, tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path / "home"))
+    monkeypatch.chdir(tmp_path)
+    annotate().write("~/cells.csv")
+    assert list(tmp_path.iterdir()) == [tmp_path / "home"]
+    assert annotate(query_table="~/cells.csv", section="status").settings["section"] == "status"
 
 
 def test_a_method_without_a_model_cannot_be_trained(reference):

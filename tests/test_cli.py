@@ -1,6 +1,7 @@
 """The command line: its outputs, its one message for bad input, and that nothing is lost."""
 
 import errno
+import io
 import shlex
 import subprocess
 import sys
@@ -11,6 +12,7 @@ import h5py
 import numpy as np
 import pandas as pd
 import pytest
+from tqdm import tqdm
 
 import celltransfer
 from celltransfer.cli import main
@@ -86,16 +88,31 @@ def test_a_query_converted_from_seurat_can_be_written_back():
 def test_the_report_says_what_was_read(files):
     query = files[1]
     query.layers["counts"], query.X = query.X, None
+    query.obs.index.name = "label"  # as segmentation tools call it
     query.write_h5ad("my query.h5ad")
     assert run(f"{ANNOTATE} --section Section --out cells.csv --report report.html") == 0
     assert "158 shared" in Path("report.html").read_text(encoding="utf-8")
 
 
-def test_train_and_apply():
+def test_train_and_apply(capsys):
     assert run("train reference.h5ad --labels cell_type --method spcast --set steps=5 --out m.safetensors") == 0
     Path("reference.h5ad").unlink()
     assert run("annotate m.safetensors 'my query.h5ad' --out cells.csv") == 0
     assert len(pd.read_csv("cells.csv")) == 200
+    assert run("annotate 'my query.h5ad' m.safetensors --labels cell_type --out cells.csv") == 2
+    assert "is a model, not cells" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize(
+    ("terminal", "flag", "shown"), [(True, "", True), (True, "--quiet", False), (False, "", False)]
+)
+def test_progress_bars_appear_on_a_terminal(terminal, flag, shown, monkeypatch):
+    screen = io.StringIO()
+    screen.isatty = lambda: terminal
+    monkeypatch.setattr(sys, "stderr", screen)
+    monkeypatch.setattr("celltransfer.progress.tqdm", lambda items, delay, **settings: tqdm(items, **settings))
+    assert run(f"{ANNOTATE} --method spcast --set steps=2 --out cells.csv {flag}") == 0
+    assert ("Training SpCAST" in screen.getvalue()) == shown
 
 
 def test_methods(capsys):
@@ -124,6 +141,8 @@ def test_methods(capsys):
         (f"{ANNOTATE} --out o.xlsx", "must end in"),
         (f"{ANNOTATE} --out o.csv --markers ./o.csv", "Two outputs"),
         (f"{ANNOTATE} --out 'my query.h5ad'", "overwrite the input"),
+        ("annotate '~/reference.h5ad' 'my query.h5ad' --labels cell_type --out reference.h5ad", "overwrite the input"),
+        (f"{ANNOTATE} --out=~/reference.h5ad", "overwrite the input"),
         (f"{ANNOTATE} --out link.h5ad", "overwrite the input"),
         (f"{ANNOTATE} --out folder/../reference.h5ad", "overwrite the input"),
         (f"{ANNOTATE} --out folder/cells.csv --query-table folder/cells.csv", "overwrite the input"),
@@ -136,7 +155,8 @@ def test_methods(capsys):
         ("train reference.h5ad --labels cell_type --out reference.h5ad", "must end in .safetensors"),
     ],
 )
-def test_bad_input_gets_one_message_and_changes_nothing(line, message, capsys):
+def test_bad_input_gets_one_message_and_changes_nothing(line, message, capsys, monkeypatch):
+    monkeypatch.setenv("HOME", str(Path.cwd()))
     Path("folder").mkdir()
     Path("folder/cells.csv").write_text("cell,x,y\n")
     Path("link.h5ad").symlink_to("reference.h5ad")

@@ -5,6 +5,7 @@ from collections.abc import Collection, Mapping
 from pathlib import Path
 from typing import Any
 
+import pandas as pd
 from anndata import AnnData
 
 from celltransfer.device import check_device, choose_device
@@ -18,12 +19,14 @@ from celltransfer.io.platforms import find_platform
 from celltransfer.io.read import read_cells
 from celltransfer.methods.contract import Context
 from celltransfer.methods.options import build_options, convert
+from celltransfer.methods.preprocessing import detections
 from celltransfer.methods.registry import DEFAULT_METHOD, METHODS, Method, find_method
 from celltransfer.outcome import build_result, find_low_signal
+from celltransfer.paths import MODEL_SUFFIX
 from celltransfer.result import Result
 
 DEFAULT_TRAINED_METHOD = "scadaptanno"
-MODEL_SUFFIX = ".safetensors"
+RATE_DECIMALS = 4
 MAX_SEED = 2**31 - 1  # the largest that R takes
 
 
@@ -100,15 +103,14 @@ def annotate(
         If a file, column or setting cannot be used.
     """
     notes = Notes()
-    if isinstance(reference, str | Path) and Path(reference).suffix.lower() == MODEL_SUFFIX:
-        from celltransfer.io.model_file import load_model  # the baselines' environments may lack safetensors
-
-        reference = load_model(reference)
+    reference = load_if_model(reference)
     entry = resolve_method(method, reference)
     trained_options = reference.options if isinstance(reference, Model) else {}
     chosen = build_options(entry, trained_options | _merge(options, method_options))
     extras = _check_extras(entry, markers=markers, embedding=embedding, reconstruction=reconstruction)
     seed, device = _check_seed(seed), check_device(device)
+    _check_names(labels=labels, section=section, reference_genes=reference_genes, query_genes=query_genes)
+    _check_paths(orthologs=orthologs, reference_table=reference_table, query_table=query_table)
     platform = None if platform is None else find_platform(platform)
     low_signal_counts = convert(low_signal_counts, int | None, "low_signal_counts")
     low_signal_genes = convert(low_signal_genes, int | None, "low_signal_genes")
@@ -184,6 +186,8 @@ def train(
     _check_trainable(entry)
     chosen = build_options(entry, _merge(options, method_options))
     seed, device = _check_seed(seed), check_device(device)
+    _check_names(labels=labels, reference_genes=reference_genes)
+    _check_paths(reference_table=reference_table)
     cells = prepare_reference(
         load_cells(reference, "reference", reference_table, labels, notes),
         labels,
@@ -192,7 +196,19 @@ def train(
         notes,
     )
     notes.log()
-    return entry.load().train(cells, chosen, Context(seed=seed, device=choose_device(device, entry, len(cells.labels))))
+    context = Context(seed=seed, device=choose_device(device, entry, len(cells.labels)))
+    model = entry.load().train(cells, chosen, context)
+    rates = detections(cells.counts)[pd.Index(cells.genes).get_indexer(model.genes)] / len(cells.labels)
+    return dataclasses.replace(model, detection_rates=rates.round(RATE_DECIMALS))
+
+
+def load_if_model(reference: AnnData | Model | Path | str) -> AnnData | Model | Path | str:
+    """The model in a model file; any other reference as it is."""
+    if not (isinstance(reference, str | Path) and str(reference).lower().endswith(MODEL_SUFFIX)):
+        return reference
+    from celltransfer.io.model_file import load_model  # the baselines' environments may lack safetensors
+
+    return load_model(reference)
 
 
 def resolve_method(method: str | Method | None, reference: object = None) -> Method:
@@ -200,7 +216,7 @@ def resolve_method(method: str | Method | None, reference: object = None) -> Met
     model = reference if isinstance(reference, Model) else None
     if method is None:
         method = model.method if model else DEFAULT_METHOD
-    entry = method if isinstance(method, Method) else find_method(method)
+    entry = method if isinstance(method, Method) else find_method(str(method))
     if model:
         if entry.name != model.method:
             raise InputError(f"The model was trained with {model.method}, so it cannot be used with {entry.name}.")
@@ -237,6 +253,18 @@ def _check_seed(seed: int) -> int:
     if not 0 <= seed <= MAX_SEED:
         raise InputError(f"The seed must be from 0 to {MAX_SEED}, not {seed}.")
     return seed
+
+
+def _check_names(**columns: object) -> None:
+    for keyword, name in columns.items():
+        if not isinstance(name, str | None):
+            raise InputError(f"{keyword} must be the name of one column, not a {type(name).__name__}.")
+
+
+def _check_paths(**tables: object) -> None:
+    for keyword, path in tables.items():
+        if not isinstance(path, str | Path | None):
+            raise InputError(f"{keyword} must be text or a path, not a {type(path).__name__}.")
 
 
 def _check_trainable(method: Method) -> None:

@@ -6,17 +6,21 @@ import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from difflib import get_close_matches
-from pathlib import Path
 from typing import NoReturn
 
 from celltransfer import __version__
-from celltransfer.errors import InputError, MethodUnavailable, unknown_name
-from celltransfer.methods.registry import DEFAULT_METHOD, METHODS, Method, find_method
+from celltransfer.errors import InputError, unknown_name
+from celltransfer.methods.registry import DEFAULT_METHOD, find_method
+from celltransfer.paths import expand_home
 
 BAD_INPUT = 2
 FAILED = 1
 INTERRUPTED = 130
-COMMANDS = ("annotate", "train", "methods")
+COMMANDS = {
+    "annotate": "label a query's cells",
+    "train": "save a model that replaces the reference",
+    "methods": "list the methods",
+}
 
 
 class _Parser(argparse.ArgumentParser):
@@ -40,7 +44,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
         settings = _parse(sys.argv[1:] if arguments is None else list(arguments))
         command = settings.pop("command")
         if command == "methods":
-            print(_describe_method(find_method(settings["name"])) if settings["name"] else _list_methods())
+            from celltransfer.methods.listing import describe_method, list_methods
+
+            print(describe_method(find_method(settings["name"])) if settings["name"] else list_methods())
         else:
             from celltransfer import commands
 
@@ -63,11 +69,7 @@ def _parse(arguments: list[str]) -> dict:
     commands = parser.add_subparsers(dest="command", required=True, metavar="{annotate,train,methods}")
     annotate, train, methods = (
         commands.add_parser(name, help=summary, description=f"{summary.capitalize()}.", allow_abbrev=False)
-        for name, summary in zip(
-            COMMANDS,
-            ("label a query's cells", "save a model that replaces the reference", "list the methods"),
-            strict=True,
-        )
+        for name, summary in COMMANDS.items()
     )
     _add_annotate_arguments(annotate)
     _add_train_arguments(train)
@@ -81,19 +83,27 @@ def _parse(arguments: list[str]) -> dict:
 
 def _add_annotate_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("reference", type=Path, help="labelled cells, or a .safetensors model")
-    add("query", type=Path, help="h5ad, zarr, 10x, CSV or TSV matrix, or a Xenium, CosMx or MERSCOPE folder")
+    add("reference", type=expand_home, help="labelled cells, or a .safetensors model")
+    add("query", type=expand_home, help="h5ad, zarr, 10x, CSV or TSV matrix, or a Xenium, CosMx or MERSCOPE folder")
     add("--labels", metavar="COLUMN", help="the reference's column of cell types")
-    add("--out", type=Path, required=True, metavar="FILE", help=".csv, .tsv, or .h5ad: the query with results added")
+    add(
+        "--out",
+        type=expand_home,
+        required=True,
+        metavar="FILE",
+        help=".csv, .tsv, or .h5ad: the query with results added",
+    )
     add("--method", metavar="NAME", help=f"see `celltransfer methods` (default: {DEFAULT_METHOD}, or the model's)")
     add("--section", metavar="COLUMN", help="the query's column of sections or patients")
     add("--platform", metavar="NAME", help="such as xenium; spcast enhances slide-tags and stereo-seq data")
     add("--orthologs", metavar="A:B", help="the reference's species and the query's, as in mouse:human, or a table")
     _add_run_arguments(parser)
     add = parser.add_argument_group("further outputs").add_argument
-    add("--markers", type=Path, metavar="FILE", help="marker genes of each type, as .csv or .tsv")
-    add("--report", type=Path, metavar="FILE", help="a report of this run, as one .html file")
-    add("--xenium-groups", type=Path, metavar="FILE", help="the cell_id,group table for Xenium Explorer, as .csv")
+    add("--markers", type=expand_home, metavar="FILE", help="marker genes of each type, as .csv or .tsv")
+    add("--report", type=expand_home, metavar="FILE", help="a report of this run, as one .html file")
+    add(
+        "--xenium-groups", type=expand_home, metavar="FILE", help="the cell_id,group table for Xenium Explorer, as .csv"
+    )
     add("--reconstruction", action="store_true", help="add spcast's reconstructed expression to the .h5ad")
     add("--low-signal-counts", type=int, metavar="N", help="flag cells with fewer counts (default: 10)")
     add("--low-signal-genes", type=int, metavar="N", help="flag cells with fewer genes (default: 5; less if few)")
@@ -102,9 +112,9 @@ def _add_annotate_arguments(parser: argparse.ArgumentParser) -> None:
 
 def _add_train_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("reference", type=Path, help="labelled cells")
+    add("reference", type=expand_home, help="labelled cells")
     add("--labels", required=True, metavar="COLUMN", help="the column of cell types")
-    add("--out", type=Path, required=True, metavar="FILE", help="the model, as .safetensors")
+    add("--out", type=expand_home, required=True, metavar="FILE", help="the model, as .safetensors")
     add("--method", default=argparse.SUPPRESS, metavar="NAME", help="scadaptanno (default) or spcast")
     _add_run_arguments(parser)
     _add_input_arguments(parser, "reference")
@@ -129,37 +139,16 @@ def _add_run_arguments(parser: argparse.ArgumentParser) -> None:
 def _add_input_arguments(parser: argparse.ArgumentParser, *sides: str) -> None:
     add = parser.add_argument_group("reading the input").add_argument
     for side in sides:
-        add(f"--{side}-table", type=Path, metavar="FILE", help="further columns for the cells: labels, or x and y")
+        add(
+            f"--{side}-table",
+            type=expand_home,
+            metavar="FILE",
+            help="further columns for the cells: labels, or x and y",
+        )
         add(f"--{side}-layer", metavar="NAME", help="a layer, X or raw (default: wherever the counts are)")
         add(f"--{side}-scale", metavar="NAME", help="linear, log, log2, log10 or log-twice (default: by the values)")
         add(f"--{side}-genes", metavar="COLUMN", help="the var column of gene names (default: the best match)")
     add("--controls", metavar="REGEX", help="features to drop, beside the platforms' control probes")
-
-
-def _list_methods() -> str:
-    rows = [("name", "origin", "tasks", "needs", "GPU", "installed")]
-    for method in METHODS.values():
-        needs = [need for need in ("counts", "coordinates") if getattr(method, f"needs_{need}")]
-        gpu = "yes" if method.gpu else "-"
-        rows.append((method.name, method.origin, ", ".join(method.tasks), ", ".join(needs) or "-", gpu, _state(method)))
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    return "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)
-
-
-def _state(method: Method) -> str:
-    try:
-        method.check_installed()
-    except MethodUnavailable:
-        return f"no: envs/{method.environment}.yaml"
-    return "yes"
-
-
-def _describe_method(method: Method) -> str:
-    from celltransfer.methods.options import option_fields
-
-    options = [f"  {name}={field.default}" for name, field in option_fields(method).items()]
-    heading = "Options for --set, with their defaults:" if options else "It has no options."
-    return "\n".join([f"{method.title} ({method.origin})", method.citation, "", heading, *options])
 
 
 @contextmanager

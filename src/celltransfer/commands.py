@@ -5,14 +5,12 @@ from typing import Any
 
 from celltransfer import api
 from celltransfer.errors import InputError
-from celltransfer.io.model_file import load_model
 from celltransfer.io.notes import Notes, logger
 from celltransfer.io.tables import write_table
 from celltransfer.io.write import check_outputs, write_h5ad
 from celltransfer.methods.options import option_fields
 from celltransfer.methods.registry import Method
-
-TABLE_SUFFIXES = (".csv", ".tsv", ".csv.gz", ".tsv.gz")
+from celltransfer.paths import MODEL_SUFFIX, TABLE_SUFFIXES, check_suffix, expand_home
 
 
 def annotate(
@@ -36,7 +34,7 @@ def annotate(
     as_h5ad = out.suffix.lower() == ".h5ad"
     if settings["reconstruction"] and not as_h5ad:
         raise InputError("--reconstruction needs an --out that ends in .h5ad.")
-    source = load_model(reference) if reference.suffix.lower() == api.MODEL_SUFFIX else reference
+    source = api.load_if_model(reference)
     entry = api.resolve_method(method, source)
     options = _options(assignments, entry, settings)
     check_outputs(outputs, [reference, query, *_named_files(settings, options)])
@@ -74,7 +72,7 @@ def train(
 ) -> None:
     entry = api.resolve_method(method)
     options = _options(assignments, entry, settings)
-    check_outputs(_with_suffix(out, "--out", api.MODEL_SUFFIX), [reference, *_named_files(settings, options)])
+    check_outputs(_with_suffix(out, "--out", MODEL_SUFFIX), [reference, *_named_files(settings, options)])
     model = api.train(reference, method=entry, options=options, **settings)
     model.save(out)
     logger.info("Wrote %s: %d types, %d genes.", out, len(model.types), len(model.genes))
@@ -83,8 +81,7 @@ def train(
 def _with_suffix(path: Path | None, flag: str, *suffixes: str) -> list[Path]:
     if path is None:
         return []
-    if not path.name.lower().endswith(suffixes):
-        raise InputError(f"{flag} {path}: the name must end in {' or '.join(suffixes)}.")
+    check_suffix(path, flag, *suffixes)
     return [path]
 
 
@@ -105,4 +102,4 @@ def _options(assignments: list[str], method: Method, settings: dict[str, Any]) -
 def _named_files(settings: dict[str, Any], options: dict[str, str]) -> list[Path]:
     """Whatever else may be an input: tables, orthologs and options such as a file of gene sets."""
     values = [settings.get(name) for name in ("reference_table", "query_table", "orthologs")]
-    return [Path(value) for value in (*values, *options.values()) if value]
+    return [expand_home(value) for value in (*values, *options.values()) if value]

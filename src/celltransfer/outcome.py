@@ -65,6 +65,9 @@ def build_result(
     if prediction.novelty is not None:
         columns["novelty"] = for_all_cells(prediction.novelty.astype(np.float32), np.nan)
 
+    if index.name in columns:  # segmentation tools call their cells' numbers "label"; pandas would confuse the two
+        index = index.rename(None)
+
     probabilities = prediction.probabilities
     if probabilities is None:
         probabilities = prediction.labels[:, None] == np.arange(len(types))

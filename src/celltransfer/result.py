@@ -13,6 +13,7 @@ from celltransfer.io.cell_table import shallow_copy
 from celltransfer.io.columns import UNASSIGNED
 from celltransfer.io.notes import logger
 from celltransfer.io.tables import write_table
+from celltransfer.paths import TABLE_SUFFIXES, check_suffix
 
 __all__ = ["UNASSIGNED", "Result"]
 
@@ -33,10 +34,12 @@ class Result:
 
     def write(self, path: Path | str) -> None:
         """Write `cells` as CSV or TSV, with the cells' names in a first column, `cell`."""
+        check_suffix(path, "The table", *TABLE_SUFFIXES)
         write_table(self.cells.reset_index(names="cell"), path)
 
     def write_xenium_groups(self, path: Path | str) -> None:
         """Write the `cell_id,group` table that Xenium Explorer imports."""
+        check_suffix(path, "The table", ".csv")
         write_table(pd.DataFrame({"cell_id": self.cells.index, "group": self.cells["label"].to_numpy()}), path)
 
     def to_anndata(self, query: AnnData) -> AnnData:

@@ -248,6 +248,15 @@ def test_a_file_in_any_format_gives_its_counts(form, query, reference, tmp_path)
         assert list(data.obs_names) == list(query.obs_names)
 
 
+def test_numbers_that_describe_the_cells_of_a_text_matrix_are_not_genes(query, tmp_path):
+    table = query.to_df()
+    table.insert(0, "Area", np.linspace(50, 400, query.n_obs))
+    table.insert(0, "fov", np.arange(query.n_obs) % 7)
+    table.to_csv(tmp_path / "cells.csv")
+    data = read_cells(tmp_path / "cells.csv")
+    assert (list(data.obs), list(data.var_names)) == (["fov", "Area"], list(query.var_names))
+
+
 def test_a_backed_file(query, reference, tmp_path):
     backed = anndata.read_h5ad(write_h5ad(query, tmp_path), backed="r")
     assert_same_cells(received(backed, reference), received(query, reference))

@@ -42,6 +42,11 @@ def test_a_damaged_file_is_refused(damage, message, path):
         load_model(path)
 
 
+def test_a_model_is_not_written_under_another_format_s_name(model, tmp_path):
+    with pytest.raises(InputError, match="must end in"):
+        model.save(tmp_path / "reference.h5ad")
+
+
 def test_another_program_s_file_is_refused(path):
     save_file({"weights": np.ones(3)}, path)
     with pytest.raises(InputError, match="not a celltransfer model"):

@@ -89,9 +89,9 @@ def test_any_gmt_file_is_read_and_small_sets_are_dropped(tmp_path, name, opener)
 @pytest.mark.parametrize(
     ("name", "content", "message"),
     [
-        ("absent.gmt", None, "Cannot read"),
-        ("plain.gmt.gz", b"T\t\tCD3D", "Cannot read"),
-        ("cut.gmt.gz", gzip.compress(b"T\t\tCD3D" * 50)[:-9], "Cannot read"),
+        ("absent.gmt", None, "cannot be read"),
+        ("plain.gmt.gz", b"T\t\tCD3D", "cannot be read"),
+        ("cut.gmt.gz", gzip.compress(b"T\t\tCD3D" * 50)[:-9], "cannot be read"),
         ("empty.gmt", b"", "No set in"),
         ("commas.gmt", b"T,,CD3D,CD3E,CD3G,CD4,LCK\n", "with tabs"),
     ],

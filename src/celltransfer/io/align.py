@@ -12,24 +12,15 @@ from celltransfer.errors import InputError, examples
 from celltransfer.io.cells import Query, Reference
 from celltransfer.io.columns import read_coordinates, read_labels, read_sections, section_column
 from celltransfer.io.expression import Expression, Hints, find_expression
-from celltransfer.io.features import INDEX, symbols
-from celltransfer.io.matching import (
-    SHARE_NEEDED,
-    Match,
-    check_overlap,
-    distinct_genes,
-    explain_mismatch,
-    first_at_each,
-    match_genes,
-)
+from celltransfer.io.features import symbols
+from celltransfer.io.matching import SHARE_NEEDED, check_overlap, distinct_genes, first_at_each, match_genes
 from celltransfer.io.matrix import Regrouped, row_sums, stored_values
 from celltransfer.io.model import Model
+from celltransfer.io.model_genes import match_model
 from celltransfer.io.notes import Notes
-from celltransfer.io.orthologs import Orthologs, read_orthologs
+from celltransfer.io.orthologs import read_orthologs
 from celltransfer.progress import progress
 
-MODEL_GENES_NEEDED = 0.5
-MODEL_GENES_EXPECTED = 0.9
 NO_HINTS = Hints()
 
 
@@ -61,7 +52,7 @@ def align(
     pairs = None if orthologs is None else read_orthologs(orthologs)
     if isinstance(reference, Model):
         values = find_expression(query, "query", query_hints, notes)
-        match = _match_model(reference, values, pairs, notes)
+        match = match_model(reference, values.names, pairs, notes)
         source: Reference | Model = reference
     else:
         types = read_labels(reference, labels, notes)
@@ -157,24 +148,3 @@ def _gather(
         fate = "unassigned" if title == "Query" else "left out"
         notes.add(f"{title}: cells with no counts on the shared genes are {fate} ({empty:,}).")
     return [collector.matrix() for collector in collectors], np.concatenate(totals), kept
-
-
-def _match_model(model: Model, values: Expression, orthologs: Orthologs | None, notes: Notes) -> Match:
-    """The query's genes placed among all of the model's."""
-    names = pd.DataFrame({INDEX: model.genes}, dtype=object)
-    match = match_genes(names, values.names, orthologs, notes)
-    present = np.flatnonzero(match.reference >= 0)
-    share = len(present) / len(names)
-    lack = f"lacks {len(names) - len(present):,} of the model's {len(names):,} genes ({1 - share:.0%})"
-    remedy = "Annotate with the reference itself, which trains on the shared genes."
-    if share < MODEL_GENES_NEEDED:
-        raise InputError(
-            f"The query {lack}. {remedy} {explain_mismatch(match, names, values.names, orthologs is not None)}"
-        )
-    if share < MODEL_GENES_EXPECTED:
-        notes.warn(f"Query: it {lack}, which count as zero and may cost accuracy. {remedy}")
-    elif share < 1:
-        notes.add(f"Query: it {lack}, which count as zero.")
-    in_model = np.full(len(match.genes) + 1, -1)
-    in_model[match.reference[present]] = present
-    return Match(model.genes, np.arange(len(names)), in_model[match.query])

@@ -1,6 +1,6 @@
 """Checked cells, in the one form that every method receives."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.sparse import csr_matrix
@@ -26,6 +26,10 @@ class Reference(Cells):
     labels: np.ndarray  # indices into `types`
     types: tuple[str, ...]
     file_positions: np.ndarray | None = None  # each gene's column in the file, for a method that is defined by that
+
+    def take(self, cells: np.ndarray) -> "Reference":
+        """These cells, given as positions or as a mask. The types and their numbers stay."""
+        return replace(self, counts=self.counts[cells], totals=self.totals[cells], labels=self.labels[cells])
 
 
 @dataclass(frozen=True, kw_only=True)

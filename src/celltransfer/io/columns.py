@@ -12,13 +12,15 @@ from celltransfer.io.notes import Notes
 from celltransfer.io.rows import column_key
 
 UNASSIGNED = "unassigned"
-MISSING_TEXT = frozenset({"", "nan", "NaN", "<NA>"})  # what `astype(str)` makes of a missing value
+# What `astype(str)` makes of a missing value, and what a spreadsheet saves for a look-up that failed.
+MISSING_TEXT = frozenset({"", "nan", "NaN", "<NA>", "#N/A", "#REF!", "#VALUE!", "#NAME?"})
 FEW_CELLS = 10
 FEW_TYPES = 20  # up to here, a column is not suspected of holding cell names
 MAX_NUMBERED_TYPES = 500  # a numeric column with more values is a measurement
 SECTION_COLUMNS = ("section", "slice", "slide", "sample", "sample_id", "library_id", "batch", "patient", "fov")
 # squidpy's CosMx reader keeps each field of view's own coordinates in "spatial", and the global ones in "spatial_fov".
-COORDINATE_KEYS = ("spatial_fov", "spatial")
+# CELLxGENE's files use "X_spatial".
+COORDINATE_KEYS = ("spatial_fov", "spatial", "X_spatial")
 
 
 def find_column(table: pd.DataFrame, name: str, kind: str = "column") -> pd.Series:
@@ -71,6 +73,8 @@ def read_labels(reference: AnnData, name: str | None, notes: Notes) -> pd.Series
         notes.warn(f"Reference: the types in {name!r} are numbers. A conversion may have dropped their names.")
     if "NA" in sizes.index:
         notes.warn(f"Reference: 'NA' is taken as the name of a type ({sizes['NA']:,} cells). Empty it if it is not.")
+    if len(alike := sizes.index[sizes.index.map(column_key).duplicated(keep=False)]):
+        notes.warn(f"Reference: these types differ only in case or spacing, and are kept apart: {examples(alike, 20)}.")
     if unlabelled := len(labels) - sizes.sum():
         notes.add(f"Reference: left out {unlabelled:,} cells whose label is missing or {UNASSIGNED!r}.")
     if len(rare := sizes.index[sizes < FEW_CELLS]):
@@ -95,6 +99,7 @@ def read_coordinates(query: AnnData, notes: Notes) -> np.ndarray | None:
     """Cells × 2 positions, or None if the query has no usable ones."""
     key = next((key for key in COORDINATE_KEYS if key in query.obsm), None)
     if key is None:
+        notes.add("Query: it has no obsm['spatial'], so no coordinates are used.")
         return None
     try:
         coordinates = np.array(query.obsm[key], dtype=np.float64)[:, [0, 1]]

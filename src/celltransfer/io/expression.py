@@ -51,7 +51,7 @@ class Expression:
             linear = to_linear(block, self.scale)
             if whole and self.scale.counts == "lost":
                 linear.data = np.rint(by_repeated_value(linear) if self.unit is None else linear.data / self.unit)
-            yield clean_block(linear, np.ones(linear.shape[1], bool))
+            yield clean_block(linear)
 
 
 def find_expression(data: AnnData, side: str, hints: Hints, notes: Notes) -> Expression:

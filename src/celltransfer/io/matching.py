@@ -86,7 +86,12 @@ def check_overlap(match: Match, reference: pd.DataFrame, query: pd.DataFrame, tr
             f"The reference ({ours:,} genes) and the query ({theirs:,}) share only {len(match.genes):,} "
             f"genes; at least {needed} are needed. {explain_mismatch(match, reference, query, translated)}"
         )
-    if not translated and (hint := _species_hint(symbols(reference), symbols(query))):
+    if not translated:
+        warn_of_species(reference, query, notes)
+
+
+def warn_of_species(reference: pd.DataFrame, query: pd.DataFrame, notes: Notes) -> None:
+    if hint := _species_hint(symbols(reference), symbols(query)):
         notes.warn(f"Genes were matched by name alone. {hint}")
 
 
@@ -151,7 +156,7 @@ def _species(names: np.ndarray) -> str | None:
             return {"ENSG": "human", "ENSMUSG": "mouse"}.get(name.upper().rstrip("0123456789."), "other")
         if name.isupper():
             return "human"
-        return "other" if name.islower() else "mouse" if name[:1].isupper() else None
+        return "other" if name.islower() else "mouse" if name[1:].islower() else None
 
     styles = [style(name) for name in names[:: 1 + len(names) // SAMPLED_NAMES]]
     return max(dict.fromkeys(styles), key=styles.count)

@@ -49,9 +49,9 @@ def blocks(matrix: csr_matrix | np.ndarray, columns: np.ndarray) -> Iterator[csr
         yield clean_block(_rows(matrix, start, min(start + size, n_rows)), columns)
 
 
-def clean_block(rows: csr_matrix | np.ndarray, columns: np.ndarray) -> csr_matrix:
-    """The columns in a mask, as float32 without stored zeros. It may share the input's arrays."""
-    if not columns.all():
+def clean_block(rows: csr_matrix | np.ndarray, columns: np.ndarray | None = None) -> csr_matrix:
+    """All columns or those in a mask, as float32 without stored zeros. It may share the input's arrays."""
+    if columns is not None and not columns.all():
         rows = rows[:, np.flatnonzero(columns)]
     with np.errstate(over="ignore"):  # becomes infinite, which is reported
         if isinstance(rows, np.ndarray):

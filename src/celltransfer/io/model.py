@@ -16,6 +16,7 @@ class Model:
     types: tuple[str, ...]
     options: dict[str, Any]  # as trained; plain JSON values
     arrays: dict[str, np.ndarray]
+    detection_rates: np.ndarray | None = None  # the share of reference cells that show each gene; `api.train` adds it
 
     def save(self, path: Path | str) -> None:
         """Write the model as one safetensors file, atomically."""

@@ -11,16 +11,24 @@ from safetensors.numpy import save
 from celltransfer.atomic import atomic_path
 from celltransfer.errors import InputError, reading
 from celltransfer.io.model import Model
+from celltransfer.paths import MODEL_SUFFIX, check_suffix, expand_home
 
 FORMAT = "celltransfer-model"
 FORMAT_VERSION = "1"
 
 
 def save_model(model: Model, path: Path | str) -> None:
+    check_suffix(path, "The model", MODEL_SUFFIX)
     # safetensors writes an array's memory as it lies, so a transposed one would come back scrambled.
     arrays = {name: np.asarray(array, order="C") for name, array in model.arrays.items()}
     description = json.dumps(
-        {"method": model.method, "genes": model.genes.tolist(), "types": model.types, "options": model.options},
+        {
+            "method": model.method,
+            "genes": model.genes.tolist(),
+            "types": model.types,
+            "options": model.options,
+            "detection_rates": None if model.detection_rates is None else model.detection_rates.tolist(),
+        },
         default=str,
     )
     metadata = {
@@ -36,7 +44,7 @@ def save_model(model: Model, path: Path | str) -> None:
 def load_model(path: Path | str) -> Model:
     """Read a file that `celltransfer train` or `Model.save` wrote. A damaged or foreign file is refused."""
     with reading(path, "a celltransfer model (it is damaged, or another kind of file)"):
-        with safe_open(path, framework="numpy") as file:
+        with safe_open(expand_home(path), framework="numpy") as file:
             metadata = file.metadata() or {}
             if metadata.get("format") != FORMAT:
                 raise InputError(f"{path} is not a celltransfer model. Make one with `celltransfer train`.")
@@ -49,12 +57,14 @@ def load_model(path: Path | str) -> Model:
         if metadata["sha256"] != _checksum(metadata["description"], arrays):
             raise InputError(f"{path} is damaged: its contents do not match their checksum. Copy or train it again.")
         description = json.loads(metadata["description"])
+        rates = description.get("detection_rates")
         return Model(
             method=description["method"],
             genes=np.array(description["genes"], dtype=object),
             types=tuple(description["types"]),
             options=dict(description["options"]),
             arrays=arrays,
+            detection_rates=None if rates is None else np.array(rates),
         )
 
 

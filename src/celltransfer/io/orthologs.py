@@ -9,6 +9,7 @@ import pandas as pd
 
 from celltransfer.errors import InputError, unknown_name
 from celltransfer.io.tables import read_table
+from celltransfer.paths import expand_home
 
 SPECIES = ("mouse", "human")
 
@@ -29,8 +30,8 @@ def bundled_orthologs() -> pd.DataFrame:
 
 def read_orthologs(source: Path | str) -> Orthologs:
     """The bundled table for `mouse:human` or `human:mouse`, or the user's own table at a path."""
-    if Path(source).is_file() or ":" not in str(source):
-        return _read_own_table(Path(source))
+    if expand_home(source).is_file() or ":" not in str(source):
+        return _read_own_table(expand_home(source))
     species = [name.strip().lower() for name in str(source).split(":")]
     for name in species:
         if name not in SPECIES:

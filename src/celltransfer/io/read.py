@@ -12,6 +12,7 @@ from celltransfer.io.limits import check_shape
 from celltransfer.io.notes import Notes, repeated_names_allowed
 from celltransfer.io.text_matrix import read_text_matrix
 from celltransfer.io.vendors import read_10x_h5, read_10x_mtx, read_folder
+from celltransfer.paths import MODEL_SUFFIX, expand_home
 
 SEURAT_RECIPE = """\
 cells <- readRDS("cells.rds")
@@ -30,7 +31,7 @@ def read_cells(path: Path | str, *, genes: Collection[str] = (), notes: Notes | 
 
     `genes` are names that help to tell the rows of a CSV matrix from its columns.
     """
-    path = Path(path).expanduser()
+    path = expand_home(path)
     with reading(path, "cells"), repeated_names_allowed():
         if not path.exists():
             raise InputError(f"{path} does not exist.")
@@ -51,6 +52,8 @@ def _read(path: Path, genes: Collection[str], notes: Notes) -> AnnData:
         return read_text_matrix(path, genes)
     if suffix == ".mtx":
         return read_10x_mtx(path)
+    if suffix == MODEL_SUFFIX:
+        raise InputError(f"{path} is a model, not cells. Give it to `annotate` in place of the reference.")
     if suffix in (".rds", ".rda", ".rdata", ".h5seurat"):
         raise InputError(
             f"{path} is an R object. For a Seurat object saved as cells.rds, run this in R:\n\n{SEURAT_RECIPE}\n"

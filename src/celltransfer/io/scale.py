@@ -45,12 +45,9 @@ class Scale:
     assumed: bool = False  # nothing confirmed the base of the log
 
     def __str__(self) -> str:
-        if self.transform == LINEAR:
-            return {"whole": "counts", "per cell": "normalised counts", "lost": "linear values, not counts"}[
-                self.counts
-            ]
-        inner = {"whole": "counts", "per cell": "normalised counts", "lost": "normalised values"}[self.counts]
-        return f"{self.transform}(1 + {inner})"
+        lost = "linear values, not counts" if self.transform == LINEAR else "normalised values"
+        inner = {"whole": "counts", "per cell": "normalised counts", "lost": lost}[self.counts]
+        return inner if self.transform == LINEAR else f"{self.transform}(1 + {inner})"
 
 
 def classify(sample: csr_matrix, largest: float, log_base: float | None = None, declared: str | None = None) -> Scale:

@@ -11,6 +11,7 @@ import pandas as pd
 from celltransfer.atomic import atomic_path
 from celltransfer.errors import InputError, reading
 from celltransfer.io.rows import Layout, find_layout, records, width_of
+from celltransfer.paths import expand_home
 
 # A spreadsheet runs a field that starts like this. Leading apostrophes count, so that guarding can be undone exactly.
 _FORMULA = re.compile(r"[' ]*[=+\-@\t\r]")
@@ -19,6 +20,7 @@ _SIGNED_NUMBER = re.compile(r"[+-]\d+(\.\d+)?([eE][+-]?\d+)?")
 
 def read_table(path: Path | str, expected: Collection[str] = ()) -> pd.DataFrame:
     """A user's table of any size as text, with empty fields as NaN. `expected` names help to find the header."""
+    path = expand_home(path)
     layout = find_layout(path, expected)
     names, arguments = pandas_arguments(layout)
     with reading(path, "a table"):

@@ -11,6 +11,7 @@ from scipy.sparse import csr_matrix, vstack
 
 from celltransfer.errors import InputError, reading
 from celltransfer.io.cell_table import COORDINATE_COLUMNS, NAME_COLUMNS, table_coordinates
+from celltransfer.io.columns import SECTION_COLUMNS
 from celltransfer.io.features import ENSEMBL_ID
 from celltransfer.io.matrix import clean_block
 from celltransfer.io.orthologs import bundled_orthologs
@@ -21,6 +22,8 @@ from celltransfer.progress import progress
 CHUNK_VALUES = 2**24
 GENE_HEADERS = ("gene", "genes", "gene_id", "gene_name", "gene_symbol", "symbol", "feature", "features")
 SUM_NAMES = ("total", "sum")  # a spreadsheet's last row or column
+# Columns of numbers that describe cells, and must not be taken for genes.
+DESCRIBING_NAMES = (*SECTION_COLUMNS, "area", "cell_area", "volume", "cell_type", "label", "cluster", "leiden")
 _NUMBER = re.compile(r"[+-]?[\d.,]+([eE][+-]?\d+)?")
 _DECIMAL_COMMA = re.compile(r"[+-]?\d+,(\d{1,2}|\d{4,})([eE][+-]?\d+)?|0,\d+")  # 1,234 may be a thousand
 _THOUSANDS_POINT = re.compile(r"[1-9]\d{0,2}(\.\d{3})+(,\d+)?")
@@ -29,7 +32,7 @@ _THOUSANDS_POINT = re.compile(r"[1-9]\d{0,2}(\.\d{3})+(,\d+)?")
 def read_text_matrix(path: Path, genes: Collection[str] = ()) -> AnnData:
     """Cells × genes or genes × cells, told apart by where the names of genes are. `genes` adds to the known names.
 
-    Columns of text, and of coordinates, describe the rows.
+    Columns of text, of coordinates and with names such as `fov` or `area` describe the rows.
     """
     layout = find_layout(path)
     names, _ = pandas_arguments(layout)
@@ -49,8 +52,8 @@ def read_text_matrix(path: Path, genes: Collection[str] = ()) -> AnnData:
     headed = [position for position in text if keys[position] in (*NAME_COLUMNS, *GENE_HEADERS)]
     naming = headed[:1] or ([] if is_gene else [0])
     coordinates = [keys.index(key) for pair in COORDINATE_COLUMNS if set(pair) <= set(keys) for key in pair]
-    sums = [position for position, key in enumerate(keys) if key in SUM_NAMES]
-    matrix, rows, columns = read_numbers(path, layout, list(dict.fromkeys([*naming, *text, *coordinates, *sums])))
+    others = [position for position, key in enumerate(keys) if key in (*SUM_NAMES, *DESCRIBING_NAMES)]
+    matrix, rows, columns = read_numbers(path, layout, list(dict.fromkeys([*naming, *text, *coordinates, *others])))
     row_names = rows.iloc[:, 0].fillna("").str.strip() if naming else rows.index.astype(str)
     rows = rows.iloc[:, len(naming) :].set_axis(pd.Index(row_names.to_numpy(), dtype=object))
     if len(rows) and column_key(rows.index[-1]) in SUM_NAMES:
@@ -78,7 +81,7 @@ def read_numbers(path: Path, layout: Layout, described: Collection[int]) -> tupl
             raise _not_a_number(path, layout, names, numeric) from None
         if np.isnan(values).any():
             raise _not_a_number(path, layout, names, numeric)
-        parts.append(clean_block(values, np.ones(len(numeric), bool)))
+        parts.append(clean_block(values))
         descriptions.append(chunk[list(described)])
     rows = pd.concat(descriptions, ignore_index=True).set_axis([names[position] for position in described], axis=1)
     return vstack(parts, format="csr"), rows, pd.Index([names[position] for position in numeric], dtype=object)

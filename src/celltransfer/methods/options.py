@@ -60,9 +60,6 @@ def _convert(value: Any, kind: Any) -> Any:
                 return _convert(value, part)
     elif origin is Literal:
         return {str(choice).lower(): choice for choice in parts}[word]
-    elif origin is tuple:
-        items = value.split(",") if isinstance(value, str) else value
-        return tuple(_convert(item, parts[0]) for item in items)
     elif kind is NoneType:
         return {"none": None, "null": None}[word]
     elif kind is bool:
@@ -87,6 +84,4 @@ def _describe(kind: Any) -> str:
     origin, parts = get_origin(kind), get_args(kind)
     if origin is Literal:
         return " or ".join(map(repr, parts))
-    if origin is tuple:
-        return f"a list with commas between its items, each {_describe(parts[0])}"
     return " or ".join(map(_describe, parts)) if parts else _KIND_NAMES.get(kind, str(kind))

@@ -1,7 +1,7 @@
 """scAdaptAnno (Cao, Zeng, You and Huang, 2026): a graph network that adapts to a new patient without the reference."""
 
 import math
-from dataclasses import asdict, replace
+from dataclasses import asdict
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -71,10 +71,7 @@ def apply(model: Model, query: Query, options: Options, context: Context) -> Pre
 def _prepare(reference: Reference, options: Options, seed: int) -> tuple[Reference, FeatureSpace, csr_matrix]:
     """The cells to train on, their feature space, and the gene sets."""
     members = membership(reference.genes, options, seed)
-    kept = training_cells(reference, options.batch_size, seed)
-    cells = replace(
-        reference, counts=reference.counts[kept], totals=reference.totals[kept], labels=reference.labels[kept]
-    )
+    cells = reference.take(training_cells(reference, options.batch_size, seed))
     return cells, FeatureSpace.fit(cells.counts, options, seed), members
 
 

@@ -2,7 +2,6 @@
 
 import gzip
 import logging
-import zlib
 from importlib.resources import files
 from itertools import chain
 from pathlib import Path
@@ -11,9 +10,10 @@ import numpy as np
 import pandas as pd
 from scipy.sparse import csr_matrix
 
-from celltransfer.errors import InputError
+from celltransfer.errors import InputError, reading
 from celltransfer.io.orthologs import bundled_orthologs
 from celltransfer.methods.scadaptanno.options import Options
+from celltransfer.paths import expand_home
 
 BUNDLED_SETS = Path(str(files("celltransfer") / "data" / "go_bp_human.gmt.gz"))
 MIN_SET_SIZE = 5
@@ -24,7 +24,7 @@ logger = logging.getLogger(__name__)
 
 def membership(genes: np.ndarray, options: Options, seed: int) -> csr_matrix:
     """Sets × genes, true for each member; only the sets that have at least five of these genes."""
-    path = BUNDLED_SETS if options.gene_sets is None else Path(options.gene_sets).expanduser()
+    path = BUNDLED_SETS if options.gene_sets is None else expand_home(options.gene_sets)
     gene_sets = read_gmt(path)
     rows = np.repeat(np.arange(len(gene_sets)), [len(names) for names in gene_sets])
     codes, names = pd.factorize(np.array(list(chain.from_iterable(gene_sets)), object))
@@ -45,11 +45,8 @@ def membership(genes: np.ndarray, options: Options, seed: int) -> csr_matrix:
 def read_gmt(path: Path) -> list[list[str]]:
     """The gene names of each set in a GMT file, gzipped if its name ends in .gz."""
     opener = gzip.open if path.suffix.lower() == ".gz" else open
-    try:
-        with opener(path, "rt", encoding="utf-8") as lines:
-            return [line.rstrip().split("\t")[GMT_HEADER_FIELDS:] for line in lines]
-    except (OSError, EOFError, UnicodeDecodeError, zlib.error) as error:
-        raise InputError(f"Cannot read the gene sets in {path}: {error}") from error
+    with reading(path, "gene sets"), opener(path, "rt", encoding="utf-8") as lines:
+        return [line.rstrip().split("\t")[GMT_HEADER_FIELDS:] for line in lines]
 
 
 def _find_genes(names: np.ndarray, genes: np.ndarray) -> np.ndarray:

@@ -1,6 +1,6 @@
 """Quality control, gene selection and normalisation (section 2.2)."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 from scipy.sparse import csr_matrix, vstack
@@ -26,11 +26,7 @@ def quality_control(reference: Reference) -> Reference:
     passed = (reference.totals >= share * MIN_COUNTS) & (np.diff(reference.counts.indptr) >= share * MIN_GENES)
     shallow_type = 2 * np.bincount(reference.labels, passed) < np.bincount(reference.labels)
     kept = passed | shallow_type[reference.labels]
-    if kept.all():
-        return reference
-    return replace(
-        reference, counts=reference.counts[kept], totals=reference.totals[kept], labels=reference.labels[kept]
-    )
+    return reference if kept.all() else reference.take(kept)
 
 
 def select_genes(sides: list[csr_matrix], count: int, rng: np.random.Generator) -> np.ndarray:

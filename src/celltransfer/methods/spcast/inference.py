@@ -3,6 +3,7 @@
 import numpy as np
 import torch
 
+from celltransfer.errors import InputError
 from celltransfer.methods.contract import Context, Prediction
 from celltransfer.methods.preprocessing import row_blocks
 from celltransfer.methods.spcast.features import Expression
@@ -34,6 +35,8 @@ def predict(network: Network, query: Expression, gene_names: np.ndarray, context
             extras["embedding"][block] = latent.cpu().numpy()
         if "reconstruction" in extras:
             extras["reconstruction"][block] = network.decoder(latent).cpu().numpy()
+    if np.isnan(probabilities).any():
+        raise InputError("spcast's training diverged. Lower noise, mmd_weight or reconstruction_weight.")
     if "markers" in context.extras:
         extras["marker_scores"] = marker_scores(network.cpu(), query, probabilities.argmax(axis=1), context.seed)
     return Prediction.from_probabilities(probabilities, feature_genes=gene_names, **extras)
