@@ -5,7 +5,7 @@
 shared, open   the pairs under that label space
 dominant       the query cut so that its commonest type is 80% of it
 small          five draws of 30 query cells
-held-out       pairs that played no part in choosing the defaults
+held-out       pairs that played no part in choosing the defaults, under the open label space
 ablation       the pairs with one part of recast switched off at a time
 novelty        the pairs with one common type at a time taken out of the reference
 """
@@ -85,7 +85,7 @@ def held_out() -> Iterator[Case]:
                 f"{group}_{known}_{asked}", str(path), str(path), "cell_type", task="held-out", group=group,
                 reference_where=f"{column}={known}", query_where=f"{column}={asked}",
             )  # fmt: skip
-            yield Case(pair, *load_pair(pair, "shared"))
+            yield Case(pair, *load_pair(pair, "open"))
 
 
 def ablation() -> Iterator[Case]:
