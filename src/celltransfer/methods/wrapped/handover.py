@@ -66,13 +66,7 @@ def sample_reference(reference: Reference, size: int, seed: int) -> Reference:
     rng = np.random.default_rng(seed)
     members = [np.flatnonzero(reference.labels == label) for label in range(len(reference.types))]
     drawn = [rng.choice(cells, max(1, round(share * len(cells))), replace=False) for cells in members]
-    return reference_rows(reference, np.sort(np.concatenate(drawn)))
-
-
-def reference_rows(reference: Reference, rows: np.ndarray) -> Reference:
-    return replace(
-        reference, counts=reference.counts[rows], totals=reference.totals[rows], labels=reference.labels[rows]
-    )
+    return reference.take(np.sort(np.concatenate(drawn)))
 
 
 def repeat_query(query: Query, size: int) -> Query:

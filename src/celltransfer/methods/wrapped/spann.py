@@ -20,7 +20,6 @@ from celltransfer.methods.wrapped.handover import (
     fill_query,
     labelled_anndata,
     lay_apart,
-    reference_rows,
     repeat_query,
     type_indices,
     type_names,
@@ -44,7 +43,7 @@ class Options:
 def run(reference: Reference, query: Query, options: Options, context: Context) -> Prediction:
     n_cells, n_reference = query.counts.shape[0], len(reference.labels)
     query = repeat_query(fill_query(query, reference, MIN_CELLS, context.seed), workable_size(n_cells))
-    reference = reference_rows(reference, np.arange(workable_size(n_reference)) % n_reference)
+    reference = reference.take(np.arange(workable_size(n_reference)) % n_reference)
     assert query.coordinates is not None
     # It knows one section only, and divides each axis by its maximum.
     positions = lay_apart(query.coordinates, query.sections) + np.finfo(np.float32).tiny
