@@ -3,6 +3,7 @@ executor: slurm
 jobs: 200
 latency-wait: 60
 local-cores: 2
+retries: 2 # a job that the scheduler killed asks for twice the memory
 
 # Where the cluster has no default for them, name your account and partitions:
 # default-resources:

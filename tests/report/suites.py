@@ -4,8 +4,9 @@ import numpy as np
 import pandas as pd
 
 from celltransfer.evaluate.scores import METRICS, score
-from celltransfer.evaluate.suite import DEFAULT_VARIANT, Run, SuiteFolder, write_json
+from celltransfer.evaluate.suite import DEFAULT_VARIANT, Run, SuiteFolder
 from celltransfer.io.tables import write_table
+from celltransfer.records import write_json
 
 MARKUP = "</script><b id=injected>&amp;"
 FORMULA = "=1+1"

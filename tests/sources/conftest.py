@@ -12,7 +12,7 @@ import pytest
 import yaml
 from sources import layouts
 
-from celltransfer.evaluate.suite import read_json
+from celltransfer.records import read_json
 from celltransfer.sources import download
 from celltransfer.sources.catalog import Catalog
 from celltransfer.sources.convert import convert_dataset

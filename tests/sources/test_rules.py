@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from celltransfer.evaluate.suite import read_json
+from celltransfer.records import read_json
 
 
 def test_every_source_from_download_to_report(mirror, snakemake):

@@ -41,6 +41,21 @@ def test_a_part_can_be_chosen(plan):
     assert len(plan(cohorts="CRC_EMTAB8107").suite("cancer").pairs) == 6
 
 
+def test_a_quick_study_keeps_both_species(plan):
+    assert len(plan(preset="quick").suite("cross_species").pairs) == 2
+
+
+def test_a_sweep_runs_only_its_own_method(plan):
+    assert methods_of(plan(methods="all").suite("ablations")) == {"scadaptanno"}
+    assert not plan(methods="recast").suite("enhancement").runs
+
+
+def test_a_users_pairs_can_run_without_a_network(plan, sheet):
+    papers, own = Jobs(plan()), Jobs(plan(pairs=str(sheet())))
+    assert papers.all_need_datasets([papers.plan.suite("ablations")])
+    assert own.datasets([own.plan.suite("ablations")]) and not own.all_need_datasets([own.plan.suite("ablations")])
+
+
 def test_the_first_seed_and_cheap_methods_go_first(plan):
     jobs = Jobs(plan())
     suite = jobs.plan.suite("spatial")

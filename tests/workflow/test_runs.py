@@ -15,7 +15,7 @@ AWKWARD = "it's a $(pair) `x`"
 
 
 def planned_outputs(process):
-    return set(re.findall(r"output: (.*)", process.stdout))
+    return set(re.findall(r"^ +output: (.*)", process.stdout, flags=re.MULTILINE))
 
 
 def test_a_sheet_runs_and_only_what_changed_runs_again(snakemake, sheet, tmp_path):
@@ -41,6 +41,14 @@ def test_a_sheet_runs_and_only_what_changed_runs_again(snakemake, sheet, tmp_pat
     assert "Nothing to be done" in snakemake(tmp_path, **config).stdout
     snakemake(tmp_path, "--report", "bundle.zip", **config)
     assert (tmp_path / "bundle.zip").stat().st_size > 0
+
+    # A report on a part has every row finished, and still must not stand in for the whole.
+    (results / "figures/edited.pdf").touch()
+    snakemake(tmp_path, "partial", **config | {"only": AWKWARD})
+    assert "provisional" in (results / "report.html").read_text()
+    assert (results / "figures/edited.pdf").exists() and not list(results.glob("figures/spatial_*"))
+    outputs = planned_outputs(snakemake(tmp_path, "--dry-run", **config))
+    assert any("scores.tsv" in output for output in outputs) and not any("/runs/" in output for output in outputs)
 
     sheet({}, second | {"query_where": "section=s2"})
     outputs = planned_outputs(snakemake(tmp_path, "--dry-run", **config))

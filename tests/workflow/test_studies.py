@@ -2,6 +2,7 @@
 
 import json
 import os
+from pathlib import Path
 
 import anndata
 import numpy as np
@@ -12,9 +13,12 @@ from celltransfer.benchmark import child, supervisor
 from celltransfer.benchmark.collect import gather_finished
 from celltransfer.benchmark.jobs import Jobs, reference_key
 from celltransfer.benchmark.prepare import prepare_pair, prepare_reference
+from celltransfer.benchmark.reporting import redraw_figures
+from celltransfer.evaluate.suite import Run, SuiteFolder
 from celltransfer.io.orthologs import bundled_orthologs
+from celltransfer.records import read_json, write_json
+from celltransfer.report.results import TRUTH
 from celltransfer.studies import cross_species, reconstruction, sweeps
-from celltransfer.studies.case import TRUTH
 from celltransfer.studies.figures import draw_study
 
 SHORT = {"options": "spcast.steps=60 scadaptanno.epochs=6", "label_map": "coarse.csv"}
@@ -110,6 +114,20 @@ def test_a_study_is_a_target_and_figures_redraws_it(snakemake, sheet, tmp_path):
     figure.unlink()
     output = snakemake(tmp_path, "figures", *arguments, pairs=sheet()).stdout
     assert figure.exists() and "run_method" not in output and "Missing: every figure of markers" in output
+
+
+def test_figures_leaves_out_a_run_whose_labels_are_gone(study, plan, tmp_path, capsys):
+    study("enhancement", {"options": "spcast.steps=1"}, methods="spcast", suites=_one_variant(plan))
+    folder = SuiteFolder(Path("results/enhancement"))
+    write_json(folder.summary, read_json(folder.summary) | {"provisional": False})
+    folder.labels(Run("one", "spcast")).unlink()
+    redraw_figures(plan(pairs="pairs.tsv", seeds=0, methods="spcast", suites=_one_variant(plan)).config)
+    assert "Missing from enhancement: 1 run of spcast" in capsys.readouterr().out
+
+
+def _one_variant(plan):
+    suites = plan().config["suites"]
+    return suites | {"enhancement": suites["enhancement"] | {"variants": {"spcast": {"alpha_0.1": {"alpha": 0.1}}}}}
 
 
 def test_a_sweep_does_not_average_over_part_of_the_pairs():

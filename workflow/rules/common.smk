@@ -9,8 +9,8 @@ CHECKOUT = Path(workflow.current_basedir.get_path_or_uri(secret_free=True)).reso
 sys.path.insert(0, str(CHECKOUT / "src"))
 
 from celltransfer.benchmark import estimates, overview
-from celltransfer.benchmark.fingerprint import code_hash, digest, file_stamp
-from celltransfer.benchmark.jobs import Jobs, reference_record
+from celltransfer.benchmark.fingerprint import code_hash, file_stamp
+from celltransfer.benchmark.jobs import Jobs
 from celltransfer.benchmark.plan import PAPER_SUITES, Plan
 from celltransfer.errors import InputError
 from celltransfer.sources.network import require_network
@@ -71,7 +71,7 @@ def start(suites, datasets):
     with clear_errors():
         for suite in suites:
             JOBS.check_inputs(suite)
-        if not workflow.dryrun:
+        if not workflow.dryrun and JOBS.all_need_datasets(suites):
             require_network(CATALOG, datasets)
     stale = [path for suite in suites for path in overview.records_to_redo(suite, PLAN.config["retry"])]
     workflow.dag.forcefiles.update(map(str, [*stale, *CATALOG.stale_records()]))
@@ -147,6 +147,11 @@ def method_setting(wildcards):
 
 def method_memory_mb(wildcards, attempt):
     return estimates.method_memory_mb(JOBS, *planned_run(wildcards), attempt)
+
+
+def doubling(megabytes):
+    """A memory request that grows on a retry."""
+    return lambda wildcards, attempt: megabytes * 2 ** (attempt - 1)
 
 
 def attempts_left(wildcards, attempt):

@@ -42,6 +42,7 @@ rule convert_dataset:
     log:
         CATALOG.folder / "{subfolder}logs/{dataset}.convert.log",
     priority: estimates.HIGHEST_PRIORITY
+    retries: estimates.ATTEMPTS - 1
     conda:
         "../../envs/core.yaml"
     threads: 1

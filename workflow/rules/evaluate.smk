@@ -11,7 +11,7 @@ rule score_pair:
         "../../envs/core.yaml"
     threads: 1
     resources:
-        mem_mb=2000,
+        mem_mb=doubling(2000),
         runtime=30,
     params:
         script=script("score_pair"),

@@ -23,8 +23,8 @@ rule report_suite:
         "../../envs/core.yaml"
     threads: 1
     resources:
-        mem_mb=4000,
-        runtime=30,
+        mem_mb=doubling(4000),
+        runtime=120,
     params:
         script=script("report_suite"),
         config=config_as_json,

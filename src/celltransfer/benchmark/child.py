@@ -19,8 +19,9 @@ from celltransfer.api import annotate
 from celltransfer.benchmark.step import run_step
 from celltransfer.benchmark.supervisor import DISK_FULL, OUT_OF_MEMORY, kill_descendants
 from celltransfer.errors import InputError, MethodUnavailable
-from celltransfer.evaluate.suite import LABELS, SECTION, Run, SuiteFolder, read_json, write_json
+from celltransfer.evaluate.suite import LABELS, SECTION, Run, SuiteFolder
 from celltransfer.methods.registry import Method, command_method, find_method
+from celltransfer.records import read_json, write_json
 from celltransfer.result import Result
 
 COMMON_PACKAGES = ("anndata", "numpy", "scipy", "pandas")

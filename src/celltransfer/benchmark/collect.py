@@ -11,8 +11,9 @@ from celltransfer.benchmark.jobs import Jobs
 from celltransfer.benchmark.pair import describe
 from celltransfer.benchmark.plan import Plan, Suite
 from celltransfer.evaluate.scores import METRICS, score
-from celltransfer.evaluate.suite import NOT_RUN, Run, read_json, write_json
+from celltransfer.evaluate.suite import NOT_RUN, Run
 from celltransfer.io.tables import read_written_table, write_table
+from celltransfer.records import read_json, write_json
 
 COLUMNS = (
     *("pair", "task", "group", "method", "variant", "seed", "label_space", "status", "reason"),
@@ -30,7 +31,7 @@ def score_pair(config: dict[str, Any], suite: str, pair: str) -> None:
 
 def gather_suite(config: dict[str, Any], suite: str) -> None:
     planned = Plan(config).suite(suite)
-    _write_scores(planned, [read_json(planned.folder.pair_scores(pair)) for pair in planned.pairs])
+    _write_scores(planned, [read_json(planned.folder.pair_scores(pair)) for pair in planned.pairs], provisional=False)
 
 
 def gather_finished(jobs: Jobs, suite: Suite) -> None:
@@ -42,7 +43,7 @@ def gather_finished(jobs: Jobs, suite: Suite) -> None:
             run: _current(folder.record(run), jobs.method(suite, run).fingerprint) for run in suite.runs_of(name)
         }
         scored.append(_scored(suite, describe(pair) | facts, records))
-    _write_scores(suite, scored)
+    _write_scores(suite, scored, provisional=True)
 
 
 def _current(record: Path, fingerprint: str) -> dict[str, Any]:
@@ -67,7 +68,7 @@ def _scored(suite: Suite, facts: dict[str, Any], records: dict[Run, dict[str, An
     return {"facts": facts, "rows": rows}
 
 
-def _write_scores(suite: Suite, pairs: list[dict[str, Any]]) -> None:
+def _write_scores(suite: Suite, pairs: list[dict[str, Any]], *, provisional: bool) -> None:
     rows = [row for pair in pairs for row in pair["rows"]]
     versions = defaultdict(set)
     for row in rows:
@@ -75,6 +76,7 @@ def _write_scores(suite: Suite, pairs: list[dict[str, Any]]) -> None:
             versions[package].add(version)
     summary = {
         "suite": suite.name,
+        "provisional": provisional,
         "label_space": suite.label_space,
         "paper": suite.definition.get("paper"),
         "versions": {package: sorted(found) for package, found in versions.items()},

@@ -7,7 +7,8 @@ from celltransfer.benchmark.jobs import Jobs
 from celltransfer.benchmark.pair import Pair
 from celltransfer.benchmark.plan import Suite
 from celltransfer.benchmark.supervisor import SHARE_OF_REQUEST
-from celltransfer.evaluate.suite import Run, read_json
+from celltransfer.evaluate.suite import Run
+from celltransfer.records import read_json
 
 ATTEMPTS = 3  # each asks for twice the memory of the one before
 HIGHEST_PRIORITY = 100  # of the jobs that methods wait for

@@ -82,6 +82,11 @@ class Jobs:
         paths += [value for suite in suites for options in suite.runs.values() for value in options.values()]
         return sorted({name for path in paths if isinstance(path, str) and (name := self.dataset_at(path))})
 
+    def all_need_datasets(self, suites: list[Suite]) -> bool:
+        """Whether no pair of the suites can run without a dataset of the catalog."""
+        pairs = [pair for suite in suites for pair in suite.pairs.values()]
+        return all(self.dataset_at(pair.reference) or self.dataset_at(pair.query) for pair in pairs)
+
     def check_inputs(self, suite: Suite) -> None:
         """Refuse a missing file or a wrong option before anything runs."""
         for pair in suite.pairs.values():

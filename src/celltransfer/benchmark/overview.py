@@ -9,7 +9,7 @@ from pathlib import Path
 from celltransfer.benchmark.estimates import core_seconds
 from celltransfer.benchmark.jobs import Jobs
 from celltransfer.benchmark.plan import Suite
-from celltransfer.evaluate.suite import read_json
+from celltransfer.records import read_json
 
 NAMED_RUNS = 8  # for each cause
 
@@ -40,8 +40,10 @@ def describe_start(jobs: Jobs, suites: list[Suite], datasets: list[str]) -> str:
 
 
 def records_to_redo(suite: Suite, retry: bool) -> list[Path]:
-    """The records whose side products are gone and, with `retry`, those of runs that did not succeed."""
+    """Provisional scores, records whose side products are gone and, with `retry`, those of runs that failed."""
     folder, records = suite.folder, []
+    if folder.summary.exists() and read_json(folder.summary).get("provisional"):
+        records.append(folder.summary)
     for pair in suite.pairs:
         facts = read_json(folder.facts(pair)) if folder.facts(pair).exists() else {}
         if facts.get("status") == "ok":

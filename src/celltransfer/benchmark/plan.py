@@ -118,9 +118,10 @@ class Plan:
         seeds = self.config["seeds"] or definition.get("seeds", DEFAULT_SEEDS)[: 1 if quick else None]
         pairs = [pair for pair in self._sheet_pairs(definition) if self._is_chosen(pair)]
         if quick:
-            firsts: dict[str, Pair] = {}
+            firsts: dict[tuple[str, bool], Pair] = {}
             for pair in pairs:
-                firsts.setdefault(pair.cohort or pair.group or pair.name, pair)
+                across_species = "study" in definition and bool(pair.orthologs)  # a study needs both kinds
+                firsts.setdefault((pair.cohort or pair.group or pair.name, across_species), pair)
             pairs = list(firsts.values())
         runs = {}
         for method in self._methods_of(definition):
@@ -167,7 +168,10 @@ class Plan:
                 if method.paper == definition["paper"] or method.name == DEFAULT_METHOD or method.origin == "control"
             ]
             names = names if "study" in definition else [*names, *self.config["custom_methods"]]
-        return list(self.methods.values()) if "all" in names else [self.method(name) for name in names]
+        methods = list(self.methods.values()) if "all" in names else [self.method(name) for name in names]
+        study = definition.get("study", {})
+        # A sweep draws only its own method, so running the others would be for nothing.
+        return [method for method in methods if study.get("kind") != "sweep" or method.name == study["method"]]
 
     def _pairs_for(self, method: Method, pairs: list[Pair], definition: dict[str, Any]) -> list[Pair]:
         """The pairs of the method's tasks. Named for a user's sheet that has none of those, it runs on all."""

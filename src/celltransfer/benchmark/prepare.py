@@ -11,9 +11,10 @@ from celltransfer.atomic import atomic_path
 from celltransfer.benchmark.loading import load_query, load_reference
 from celltransfer.benchmark.pair import Pair, describe
 from celltransfer.errors import InputError
-from celltransfer.evaluate.suite import LABELS, SECTION, SuiteFolder, first_missing, read_json, write_json
+from celltransfer.evaluate.suite import LABELS, SECTION, SuiteFolder
 from celltransfer.io.notes import Notes
 from celltransfer.io.tables import write_table
+from celltransfer.records import first_missing, read_json, write_json
 
 
 def prepare_reference(row: dict[str, Any], record: str, datasets: list[str], fingerprint: str) -> None:

@@ -22,7 +22,8 @@ from typing import Any
 
 import psutil
 
-from celltransfer.evaluate.suite import Run, SuiteFolder, first_missing, read_json, write_json
+from celltransfer.evaluate.suite import Run, SuiteFolder
+from celltransfer.records import first_missing, read_json, write_json
 
 POLL_SECONDS = 0.2
 SHARE_OF_REQUEST = 0.95

@@ -1,12 +1,7 @@
 """Where a suite's results lie. It imports only the standard library, since the workflow reads it while parsing."""
 
-import json
-from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
-
-from celltransfer.atomic import atomic_path
 
 DEFAULT_VARIANT = "default"
 NOT_RUN = "not run yet"  # the reason of a `skipped` row whose job has not finished
@@ -44,7 +39,8 @@ class SuiteFolder:
         """JSON: `suite`, `label_space`, `paper` (whose benchmark it is, or null), `versions`, `hardware`, `pairs`.
 
         `versions` maps each package to the versions that jobs ran with, and `hardware` lists their machines.
-        `pairs` lists each pair's facts (see `facts`), in the sheet's order.
+        `pairs` lists each pair's facts (see `facts`), in the sheet's order. `provisional` is true if the scores were
+        gathered from whatever had finished, and not at the end of a run.
         """
         return self.root / "suite.json"
 
@@ -90,17 +86,3 @@ class SuiteFolder:
 
     def log(self, run: Run) -> Path:
         return self.root / "logs" / run.pair / f"{run.name}.log"
-
-
-def first_missing(records: Iterable[Path | str]) -> str | None:
-    """The reason of the first record whose status is not `ok`."""
-    return next((record["reason"] for record in map(read_json, records) if record["status"] != "ok"), None)
-
-
-def read_json(path: Path | str) -> Any:
-    return json.loads(Path(path).read_text(encoding="utf-8"))
-
-
-def write_json(path: Path | str, content: Any) -> None:
-    with atomic_path(path) as scratch:
-        scratch.write_text(json.dumps(content, indent=1, default=str), encoding="utf-8")

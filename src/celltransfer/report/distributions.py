@@ -6,7 +6,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection, PolyCollection
 from matplotlib.colors import to_rgba_array
-from matplotlib.ticker import FuncFormatter, LogLocator, NullLocator
+from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullLocator
 from numpy.typing import ArrayLike
 
 from celltransfer.report.colours import INK
@@ -86,6 +86,7 @@ def log_x(ax: Axes, values: ArrayLike) -> None:
     ax.set(xscale="log", xlim=(low, high))
     decades = np.log10(high / low)
     steps = (1, 2, 5) if decades < 1.7 else (1, 3) if decades < 2.7 else (1,)
-    ax.xaxis.set_major_locator(LogLocator(subs=steps, numticks=6))
+    # Within a fivefold range, round logarithmic ticks are too few, and matplotlib's stand-ins collide.
+    ax.xaxis.set_major_locator(MaxNLocator(4) if high < 5 * low else LogLocator(subs=steps, numticks=6))
     ax.xaxis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:g}" if value < 1000 else f"{value / 1000:g}k"))
     ax.xaxis.set_minor_locator(NullLocator())

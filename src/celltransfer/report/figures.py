@@ -12,7 +12,7 @@ from celltransfer.report import layouts
 from celltransfer.report.colours import INK, MUTED
 from celltransfer.report.panels import REIMPLEMENTED, Panels
 from celltransfer.report.results import Results
-from celltransfer.report.style import CHARACTER_WIDTH, ROW_HEIGHT, save_figure, style
+from celltransfer.report.style import CHARACTER_WIDTH, ROW_HEIGHT, Drawing, save_figure, style
 
 
 @dataclass(frozen=True)
@@ -21,7 +21,7 @@ class Kind:
 
     name: str
     number: str
-    draw: Callable[..., layouts.Drawing]
+    draw: Callable[..., Drawing]
     caption: str
     compares: bool = False  # whether it sets one method against the others
 
@@ -86,7 +86,7 @@ def _draw(
 
 
 @style()
-def _save(results: Results, board: Board, draw: Callable[..., layouts.Drawing], stem: str, warning: str = "") -> Path:
+def _save(results: Results, board: Board, draw: Callable[..., Drawing], stem: str, warning: str = "") -> Path:
     figure, source = draw(Panels(board, results.entries))
     width, height = figure.get_size_inches()
     lines = textwrap.wrap(f"{warning} {_footnote(results, board)}".strip(), int(width / CHARACTER_WIDTH))

@@ -3,15 +3,13 @@
 from math import ceil
 
 import pandas as pd
-from matplotlib.figure import Figure, FigureBase
+from matplotlib.figure import FigureBase
 
 from celltransfer.evaluate.board import HEADLINE
 from celltransfer.report.distributions import rows_height
 from celltransfer.report.panels import Panels
 from celltransfer.report.ring import ring, ring_keys, ring_legend
-from celltransfer.report.style import ROW_HEIGHT, label_width, new_figure, panel_title, shorten
-
-Drawing = tuple[Figure, pd.DataFrame]
+from celltransfer.report.style import ROW_HEIGHT, Drawing, label_width, new_figure, panel_title, shorten
 
 PANEL_WIDTH = 2.3  # inches, like all sizes here
 RING_SIDE = 5.8

@@ -32,7 +32,7 @@ def heat_map(
     mesh = ax.pcolormesh(np.ma.masked_invalid(values), cmap=cmap, vmin=vmin, vmax=vmax)
     rows, columns = ([shorten(name) for name in names] for names in table.axes)
     ax.set_yticks(np.arange(len(rows)) + 0.5, rows, parse_math=False)
-    ax.set_xticks(np.arange(len(columns)) + 0.5, columns, rotation=90, parse_math=False)
+    ax.set_xticks(np.arange(len(columns)) + 0.5, columns, rotation=90 * (len(columns) > 1), parse_math=False)
     ax.set_ylim(len(rows), 0)
     ax.tick_params(length=0)
     ax.spines[:].set_visible(False)

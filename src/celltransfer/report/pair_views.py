@@ -3,7 +3,6 @@
 from base64 import b64encode
 from collections.abc import Iterator
 from dataclasses import dataclass
-from math import ceil
 from typing import Any
 
 import numpy as np
@@ -11,17 +10,15 @@ import pandas as pd
 
 from celltransfer.evaluate.agreement import agreement
 from celltransfer.evaluate.scores import METRICS
-from celltransfer.report import matrices, scatter
+from celltransfer.report import grids, matrices, scatter
 from celltransfer.report.colours import NO_LABEL
-from celltransfer.report.results import Results
-from celltransfer.report.style import new_figure, save_figure, shorten, style
+from celltransfer.report.results import TRUTH, Results
+from celltransfer.report.style import new_figure, save_figure, style
 from celltransfer.result import UNASSIGNED
 
 PAGE_POINTS = 4_000_000  # over all maps of a page, at about 1.3 bytes each
 MAP_POINTS = 20_000
 GRID = 2**16 - 1  # the page holds coordinates as 16-bit integers
-MAP_SIDE = 3.0  # inches
-TRUTH = "True types"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -42,7 +39,7 @@ def pair_views(results: Results) -> Iterator[PairView]:
     most_points = min(PAGE_POINTS // max(n_maps, 1), MAP_POINTS)
     for name, types in results.types.items():
         truth = results.truth(name)
-        labels = results.labels(name).rename(columns=lambda entry: results.entries[entry].title)
+        labels = results.titled_labels(name)
         colours = {cell_type: results.type_colours[cell_type] for cell_type in [*sorted(types), UNASSIGNED]}
         labelled = truth["label"].notna()
         has_map = "x" in truth and truth["x"].notna().any()
@@ -74,13 +71,13 @@ def _runs(finished: pd.DataFrame) -> pd.DataFrame:
     return table.reset_index().sort_values("accuracy", ascending=False, kind="stable")
 
 
-def _tiled(truth: pd.DataFrame) -> tuple[np.ndarray, pd.DataFrame]:
-    return scatter.tile_sections(truth[["x", "y"]], truth["section"])
+def _tiled(truth: pd.DataFrame) -> np.ndarray:
+    return scatter.tile_sections(truth[["x", "y"]], truth["section"])[0]
 
 
 def _page_map(truth: pd.DataFrame, layers: pd.DataFrame, colours: dict[str, str], most_points: int) -> dict[str, Any]:
     """What page.js draws: a random sample of the cells, with one colour code per cell and layer."""
-    xy, _ = _tiled(truth)
+    xy = _tiled(truth)
     placed = np.flatnonzero(np.isfinite(xy).all(axis=1))
     sample = np.random.default_rng(0).permutation(placed)[:most_points]
     xy = xy[sample] - xy[sample].min(axis=0)
@@ -103,15 +100,7 @@ def _page_map(truth: pd.DataFrame, layers: pd.DataFrame, colours: dict[str, str]
 
 @style()
 def _save_maps(results: Results, pair: str, truth: pd.DataFrame, labels: pd.DataFrame, colours: dict[str, str]) -> None:
-    xy, _ = _tiled(truth)
-    columns = ceil(labels.shape[1] ** 0.5)
-    rows = ceil(labels.shape[1] / columns)
-    figure = new_figure(MAP_SIDE * columns + scatter.legend_size(colours, MAP_SIDE * rows)[1], MAP_SIDE * rows)
-    grid = figure.add_gridspec(rows, columns)
-    for index, (title, layer) in enumerate(labels.items()):
-        ax = figure.add_subplot(grid[index], title=shorten(title))
-        scatter.categorical_scatter(ax, xy, layer, colours)
-    scatter.colour_legend(figure, colours)
+    figure, _ = grids.label_maps(_tiled(truth), labels, colours)
     source = pd.concat([truth.drop(columns="label"), labels], axis=1)
     save_figure(figure, source, results.folder.figures / f"maps_{pair}")
 

@@ -157,7 +157,9 @@ class Panels:
             ax.plot(x, row.value, markers[row.device], color=colour, markerfacecolor=fill, markersize=6.5, zorder=3)
             y = low + place * (high - low)
             ax.plot([x, ax.get_xlim()[1]], [row.value, y], color=colour, linewidth=0.5, alpha=0.6)
-            ax.text(1.015, place, self.label(row.entry, row.device), va="center", transform=ax.transAxes)
+            # A key at the name, since a line is hard to follow where it passes through other points.
+            ax.plot(ax.get_xlim()[1], y, "|", color=colour, markersize=7, markeredgewidth=2.5, clip_on=False)
+            ax.text(1.025, place, self.label(row.entry, row.device), va="center", transform=ax.transAxes)
         ax.set(ylim=(low, high), xlabel="Mean seconds per pair")
         ax.set_ylabel(f"{METRIC_TITLES[metric]}, mean by {'group' if by_group else 'pair'}")
         ax.grid(axis="x")

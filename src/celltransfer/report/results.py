@@ -8,13 +8,15 @@ import pandas as pd
 
 from celltransfer.evaluate.board import Board
 from celltransfer.evaluate.scores import METRICS
-from celltransfer.evaluate.suite import DEFAULT_VARIANT, Run, SuiteFolder, read_json
+from celltransfer.evaluate.suite import DEFAULT_VARIANT, Run, SuiteFolder
 from celltransfer.io.tables import read_written_table
 from celltransfer.methods.registry import METHODS
+from celltransfer.records import read_json
 from celltransfer.report.colours import method_colour, type_colours
 
 COSTS = ("seconds", "peak_mb", "gpu_peak_mb")
 NO_GROUP = "ungrouped"
+TRUTH = "True types"  # the title beside the methods' titles
 METRIC_TITLES = {
     "accuracy": "Accuracy",
     "accuracy_shared": "Accuracy on shared types",
@@ -128,3 +130,6 @@ class Results:
             run = Run(pair, self.entries[entry].method, self.entries[entry].variant, int(seed))
             labels[entry] = read_written_table(self.folder.labels(run), columns=["label"])["label"]
         return pd.DataFrame(labels)
+
+    def titled_labels(self, pair: str) -> pd.DataFrame:
+        return self.labels(pair).rename(columns=lambda entry: self.entries[entry].title)

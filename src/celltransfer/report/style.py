@@ -16,6 +16,9 @@ from celltransfer.atomic import atomic_path
 from celltransfer.io.tables import write_table
 from celltransfer.report.colours import INK
 
+Drawing = tuple[Figure, pd.DataFrame]  # with the table of the values drawn
+
+FORMATS = ("png", "pdf", "tsv")
 DPI = 160
 FONT_SIZE = 8
 SMALL_FONT_SIZE = 6.5
@@ -81,7 +84,7 @@ def png_bytes(figure: Figure) -> bytes:
 
 def save_figure(figure: Figure, source: pd.DataFrame, stem: Path) -> Path:
     """Write `stem` plus .png, .pdf and .tsv (the columns of `source`, not its index). Returns the PNG's path."""
-    png, pdf, tsv = (stem.with_name(f"{stem.name}.{suffix}") for suffix in ("png", "pdf", "tsv"))
+    png, pdf, tsv = (stem.with_name(f"{stem.name}.{suffix}") for suffix in FORMATS)
     with atomic_path(png) as scratch:
         figure.savefig(scratch, dpi=DPI)
     figure.set_layout_engine("none")  # laying out is the slow part, and once is enough
@@ -89,6 +92,15 @@ def save_figure(figure: Figure, source: pd.DataFrame, stem: Path) -> Path:
         figure.savefig(scratch, dpi=2 * DPI, metadata={"CreationDate": None})
     write_table(source, tsv)
     return png
+
+
+def remove_figures(folder: Path) -> None:
+    """Delete what `save_figure` wrote there, and nothing else, such as a user's edited copy of a PDF."""
+    for png in folder.glob("*.png"):
+        files = [png.with_suffix(f".{suffix}") for suffix in FORMATS]
+        if all(file.exists() for file in files):
+            for file in files:
+                file.unlink()
 
 
 def panel_title(ax: Axes, letter: str, title: str = "") -> None:

@@ -72,7 +72,8 @@ class TaskView:
         return {metric: self.board.means(metric) for metric in COMPARED_METRICS}
 
     def comparison(self, baseline: str, metric: str) -> pd.DataFrame:
-        return uncertainty.compare(self._means[metric], baseline, self.board.pairs)
+        table = uncertainty.compare(self._means[metric], baseline, self.board.pairs)
+        return table.assign(low=table["low"].clip(lower=-1), high=table["high"].clip(upper=1))  # scores span 0 to 1
 
     def by_group(self) -> pd.DataFrame:
         """Entries × groups: mean accuracy."""

@@ -11,7 +11,7 @@ from anndata import AnnData
 
 from celltransfer.atomic import atomic_path
 from celltransfer.errors import InputError
-from celltransfer.evaluate.suite import read_json, write_json
+from celltransfer.records import read_json, write_json
 from celltransfer.sources.catalog import GENE_SETS, Catalog
 from celltransfer.sources.converters import CONVERTERS
 from celltransfer.sources.converters.authors import authors_h5ad

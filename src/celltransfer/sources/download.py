@@ -11,7 +11,7 @@ import requests
 from tqdm import tqdm
 
 from celltransfer.atomic import atomic_path
-from celltransfer.evaluate.suite import write_json
+from celltransfer.records import write_json
 from celltransfer.sources.catalog import MEGABYTE, Catalog, File
 
 logger = logging.getLogger(__name__)

@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 from scipy.sparse import csr_matrix
 
-from celltransfer.evaluate.suite import LABELS, Run, read_json
+from celltransfer.evaluate.suite import LABELS, Run
 from celltransfer.io.align import Aligned, align
 from celltransfer.methods.preprocessing import (
     group_means,
@@ -20,10 +20,10 @@ from celltransfer.methods.preprocessing import (
     sample_rows,
     variable_genes,
 )
-from celltransfer.report.results import Results
+from celltransfer.records import read_json
+from celltransfer.report.results import TRUTH, Results
 from celltransfer.report.scatter import tile_sections
 
-TRUTH = "True types"
 UMAP_CELLS = 20_000  # a larger query is shown by a random sample
 FEWEST_UMAP_CELLS = 20
 VARIABLE_GENES, COMPONENTS = 2000, 30
@@ -56,7 +56,7 @@ class Case:
     @cached_property
     def predictions(self) -> pd.DataFrame:
         """Cells × methods, under the methods' titles."""
-        return self.results.labels(self.pair).rename(columns=lambda entry: self.results.entries[entry].title)
+        return self.results.titled_labels(self.pair)
 
     @cached_property
     def layers(self) -> pd.DataFrame:

@@ -5,9 +5,11 @@ from functools import partial
 
 import pandas as pd
 
-from celltransfer.report.layouts import Drawing
+from celltransfer.report import grids
+from celltransfer.report.results import TRUTH
+from celltransfer.report.style import Drawing
 from celltransfer.studies import drawing
-from celltransfer.studies.case import TRUTH, Case
+from celltransfer.studies.case import Case
 from celltransfer.studies.drawing import Panel
 
 VIEW_NAMES = {"tissue": "Tissue maps", "umap": "UMAPs"}
@@ -17,7 +19,7 @@ def label_panels(case: Case) -> Iterator[Panel]:
     """Maps in the tissue and in a UMAP, and with true types Sankey diagrams and confusion matrices."""
     for view, xy in case.views.items():
         caption = f"{VIEW_NAMES[view]} of each method's labels, with its accuracy."
-        yield Panel(view, caption, partial(drawing.label_maps, xy, _with_accuracies(case), case.colours))
+        yield Panel(view, caption, partial(grids.label_maps, xy, _with_accuracies(case), case.colours))
     if TRUTH in case.layers:
         scored = case.layers[case.truth.notna()]
         flows = {title: scored[[TRUTH, title]].rename(columns={title: "Predicted"}) for title in case.predictions}
@@ -29,14 +31,14 @@ def label_panels(case: Case) -> Iterator[Panel]:
 
 def type_maps(case: Case, types: Iterable[str]) -> Panel:
     chosen = {name: case.palette[name] for name in types}
-    draw = partial(drawing.label_maps, case.places, case.layers.where(case.layers.isin(chosen.keys())), chosen)
+    draw = partial(grids.label_maps, case.places, case.layers.where(case.layers.isin(chosen.keys())), chosen)
     return Panel("chosen_types", "Where each method places these types.", draw)
 
 
 def marker_maps(case: Case, markers: dict[str, list[str]]) -> Panel:
     def draw() -> Drawing:
         columns = {f"{gene} ({name})": case.expression([gene])[gene] for name in markers for gene in markers[name]}
-        return drawing.value_maps(case.places, pd.DataFrame(columns))
+        return grids.value_maps(case.places, pd.DataFrame(columns))
 
     return Panel("marker_maps", "Log-normalised expression of marker genes.", draw)
 

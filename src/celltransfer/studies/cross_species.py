@@ -7,11 +7,12 @@ import numpy as np
 import pandas as pd
 from matplotlib.patches import Circle
 
+from celltransfer.report import grids
 from celltransfer.report.colours import NO_LABEL, PALETTE
-from celltransfer.report.layouts import Drawing
-from celltransfer.report.style import new_figure
+from celltransfer.report.results import TRUTH
+from celltransfer.report.style import Drawing, new_figure
 from celltransfer.studies import comparison, drawing
-from celltransfer.studies.case import TRUTH, Case
+from celltransfer.studies.case import Case
 from celltransfer.studies.drawing import Panel
 
 WITHIN, ACROSS = "Same species", "Other species"
@@ -65,7 +66,7 @@ def _draw_errors(case: Case) -> Drawing:
             for title, accuracy in comparison.accuracies(case).items()
         }
     )
-    return drawing.label_maps(
+    return grids.label_maps(
         case.umap, outcomes.where(case.truth.notna(), axis=0), {"right": NO_LABEL, "wrong": PALETTE[1]}
     )
 

@@ -7,15 +7,14 @@ from math import ceil
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
-from matplotlib.figure import Figure
 
-from celltransfer.report import flows, matrices, scatter
+from celltransfer.report import flows, matrices
+from celltransfer.report.colours import MUTED
 from celltransfer.report.distributions import box_rows, name_rows, rows_height
-from celltransfer.report.layouts import Drawing
-from celltransfer.report.style import CHARACTER_WIDTH, label_width, new_figure, shorten
+from celltransfer.report.grids import grid
+from celltransfer.report.style import Drawing, label_width
 
-MAP_SIDE = 2.6  # inches
-MOST_COLUMNS = 4
+BAND = "#f4f4f4"
 
 
 @dataclass(frozen=True)
@@ -25,59 +24,6 @@ class Panel:
     name: str
     caption: str
     draw: Callable[[], Drawing]
-
-
-def grid(
-    titles: Sequence[str], width: float, height: float, *, columns: int = MOST_COLUMNS, margin: float = 0
-) -> tuple[Figure, list[Axes]]:
-    """One titled panel of this size for each title, with `margin` inches to spare for a legend."""
-    columns = min(columns, len(titles))
-    rows = ceil(len(titles) / columns)
-    figure = new_figure(width * columns + margin, height * rows)
-    places = figure.add_gridspec(rows, columns)
-    return figure, [
-        figure.add_subplot(places[index], title=shorten(title, int(width / CHARACTER_WIDTH)))
-        for index, title in enumerate(titles)
-    ]
-
-
-def map_grid(titles: Sequence[str], columns: int, margin: float) -> tuple[Figure, list[Axes]]:
-    """Panels that a PDF holds as one picture, under titles that stay text.
-
-    Rasterised one by one, each panel would take the time and memory of a picture of the whole page.
-    """
-    figure, titled = grid(titles, MAP_SIDE, MAP_SIDE, columns=columns, margin=margin)
-    for ax in titled:
-        ax.set_axis_off()
-    places = [place for ax in titled if (place := ax.get_subplotspec())]
-    return figure, [figure.add_subplot(place, rasterized=True, zorder=-1) for place in places]
-
-
-def label_maps(
-    xy: np.ndarray | Sequence[np.ndarray], layers: pd.DataFrame, colours: Mapping[str, str], columns: int = MOST_COLUMNS
-) -> Drawing:
-    """One map per column of `layers`, on shared positions or on its own."""
-    places = [xy] * layers.shape[1] if isinstance(xy, np.ndarray) else xy
-    height = MAP_SIDE * ceil(layers.shape[1] / columns)
-    margin = scatter.legend_size(colours, height)[1]
-    figure, axes = map_grid(list(layers), columns, margin)
-    for ax, (_, layer), points in zip(axes, layers.items(), places, strict=True):
-        placed = np.isfinite(points).all(axis=1)
-        scatter.categorical_scatter(ax, points[placed], layer[placed], colours)
-    scatter.colour_legend(figure, colours)
-    named = {"": xy} if isinstance(xy, np.ndarray) else {f"{name} ": at for name, at in zip(layers, xy, strict=True)}
-    return figure, _with_positions(layers, named)
-
-
-def value_maps(xy: np.ndarray, values: pd.DataFrame, columns: int = MOST_COLUMNS) -> Drawing:
-    """One map per column of `values`, each from its own lowest value to its highest."""
-    figure, axes = map_grid(list(values), columns, margin=0.8)
-    placed = np.isfinite(xy).all(axis=1)
-    for ax, (_, column) in zip(axes, values.items(), strict=True):
-        scaled = (column - column.min()) / (np.ptp(column) or 1)
-        points = scatter.continuous_scatter(ax, xy[placed], scaled[placed], cmap="cividis", vmin=0, vmax=1)
-    figure.colorbar(points, ax=axes, label="Log expression, scaled by panel", shrink=1 / ceil(len(axes) / columns))
-    return figure, _with_positions(values.round(3), {"": xy})
 
 
 def sankeys(tables: Mapping[str, pd.DataFrame], colours: Mapping[str, str]) -> Drawing:
@@ -127,13 +73,13 @@ def dot_rows(ax: Axes, table: pd.DataFrame, colours: Sequence[str], spread: pd.D
         errors = None if spread is None else spread[name].fillna(0)
         places = np.arange(len(table)) + offset
         ax.errorbar(values, places, xerr=errors, fmt=marker, color=colour, markersize=4, linewidth=0.7, label=name)
+    for row, blank in enumerate(table.isna().all(axis=1)):
+        if row % 2:  # bands show which row a shifted marker belongs to
+            ax.axhspan(row - 0.5, row + 0.5, color=BAND, linewidth=0, zorder=0)
+        if blank:
+            ax.text(0.5, row, "no result", ha="center", va="center", color=MUTED, transform=ax.get_yaxis_transform())
     name_rows(ax, table.index)
 
 
 def _each(axes: list[Axes], panels: Mapping) -> Iterator:
     return zip(axes, panels.items(), strict=True)
-
-
-def _with_positions(table: pd.DataFrame, places: Mapping[str, np.ndarray]) -> pd.DataFrame:
-    columns = {f"{name}{axis}": xy[:, i].round(4) for name, xy in places.items() for i, axis in enumerate("xy")}
-    return pd.concat([pd.DataFrame(columns), table.reset_index(drop=True)], axis=1)

@@ -4,8 +4,9 @@ from collections.abc import Iterator
 
 import pandas as pd
 
-from celltransfer.report.layouts import Drawing
-from celltransfer.studies import comparison, drawing
+from celltransfer.report import grids
+from celltransfer.report.style import Drawing
+from celltransfer.studies import comparison
 from celltransfer.studies.case import Case, umap_of
 from celltransfer.studies.drawing import Panel
 
@@ -19,6 +20,6 @@ def panels(case: Case) -> Iterator[Panel]:
     def draw() -> Drawing:
         types = case.layers.iloc[:, 0]
         layers = pd.DataFrame({"PCA of the query": types, f"Embedding of {case.own_labels.name}": types})
-        return drawing.label_maps([case.umap, umap_of(embedding)], layers, case.colours)
+        return grids.label_maps([case.umap, umap_of(embedding)], layers, case.colours)
 
     yield Panel("embedding", f"UMAPs of the query's PCA and of the embedding. Colours: {case.layers.columns[0]}.", draw)

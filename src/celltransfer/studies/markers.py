@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from functools import partial
 
+from celltransfer.report import grids
 from celltransfer.studies import comparison, drawing
 from celltransfer.studies.case import Case
 from celltransfer.studies.drawing import Panel
@@ -12,7 +13,7 @@ GENES_PER_TYPE = 3
 
 def panels(case: Case) -> Iterator[Panel]:
     yield from comparison.label_panels(case)
-    yield comparison.type_maps(case, case.layers.iloc[:, 0].value_counts().index[: drawing.MOST_COLUMNS])
+    yield comparison.type_maps(case, case.layers.iloc[:, 0].value_counts().index[: grids.MOST_COLUMNS])
     if case.extras is None or "markers" not in case.extras.uns:
         return
     table = case.extras.uns["markers"].astype({"cell_type": str, "gene": str}).sort_values(["cell_type", "rank"])

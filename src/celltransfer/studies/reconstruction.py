@@ -7,10 +7,10 @@ import numpy as np
 import pandas as pd
 
 from celltransfer.methods.neighbours import nearest_neighbours, spatial_neighbours
+from celltransfer.report import grids
 from celltransfer.report.colours import PALETTE
 from celltransfer.report.distributions import rows_height
-from celltransfer.report.layouts import Drawing
-from celltransfer.report.style import label_width, new_figure
+from celltransfer.report.style import Drawing, label_width, new_figure
 from celltransfer.studies import comparison, drawing
 from celltransfer.studies.case import Case
 from celltransfer.studies.drawing import Panel
@@ -33,7 +33,7 @@ def panels(case: Case, markers: dict[str, list[str]]) -> Iterator[Panel]:
         for version, value in row.items()
     }
     measure = "Spearman correlation with the indicator of the marker's true type"
-    draw = partial(drawing.value_maps, case.places, pd.DataFrame(maps), len(versions))
+    draw = partial(grids.value_maps, case.places, pd.DataFrame(maps), len(versions))
     yield Panel("reconstruction_maps", f"Markers as measured, reconstructed and averaged, with their {measure}.", draw)
     if table.notna().any(axis=None):
         yield Panel("coherence", f"{measure}. The averages are controls.", partial(_draw_coherence, table))

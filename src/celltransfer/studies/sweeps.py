@@ -5,11 +5,11 @@ from functools import partial
 
 import pandas as pd
 
+from celltransfer.report import grids
 from celltransfer.report.colours import PALETTE
 from celltransfer.report.distributions import rows_height
-from celltransfer.report.layouts import Drawing
 from celltransfer.report.results import METRIC_TITLES, Results
-from celltransfer.report.style import label_width
+from celltransfer.report.style import Drawing, label_width
 from celltransfer.studies import drawing
 from celltransfer.studies.drawing import Panel
 
@@ -37,11 +37,15 @@ def summarise(runs: pd.DataFrame, metrics: list[str]) -> pd.DataFrame:
 def _draw(summary: pd.DataFrame, sweeps: dict[str, list[str]]) -> Drawing:
     variants = [variant for listed in sweeps.values() for variant in listed]
     height = rows_height(2 * max(map(len, sweeps.values())))
-    figure, axes = drawing.grid(list(sweeps), 2.4 + label_width(variants), height, columns=3, margin=1.3)
+    figure, axes = grids.grid(list(sweeps), 2.4 + label_width(variants), height, columns=3, margin=1.3)
     tables = {title: summary.reindex(listed) for title, listed in sweeps.items()}
     for ax, table in zip(axes, tables.values(), strict=True):
         titled = table.rename(columns=METRIC_TITLES)
         drawing.dot_rows(ax, titled["mean"], PALETTE, titled["std"])
+    for ax in axes[1:]:  # one scale, so that a small effect does not look like a large one
+        ax.sharex(axes[0])
+    axes[0].autoscale(axis="x")
+    axes[0].locator_params(axis="x", nbins=5)
     figure.legend(*axes[0].get_legend_handles_labels(), loc="outside right center")
     source = pd.concat(tables, names=["panel", "variant"])
     return figure, source.set_axis([f"{metric}_{statistic}" for statistic, metric in source], axis=1).reset_index()

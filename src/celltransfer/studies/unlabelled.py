@@ -9,9 +9,10 @@ import pandas as pd
 from celltransfer.evaluate.scores import auroc
 from celltransfer.io.tables import read_written_table
 from celltransfer.methods.preprocessing import row_sums
+from celltransfer.report import grids
 from celltransfer.report.colours import NO_LABEL, PALETTE, STATUS_COLOURS
 from celltransfer.report.distributions import log_x
-from celltransfer.report.layouts import Drawing
+from celltransfer.report.style import Drawing
 from celltransfer.studies import comparison, drawing
 from celltransfer.studies.case import Case
 from celltransfer.studies.drawing import Panel
@@ -35,7 +36,7 @@ def panels(case: Case, markers: dict[str, list[str]]) -> Iterator[Panel]:
     candidates = case.predictions.where(passed, axis=0)
     for view, xy in case.views.items():
         caption = f"{comparison.VIEW_NAMES[view]} of the candidate types; all other cells are grey."
-        yield Panel(f"candidates_{view}", caption, partial(drawing.label_maps, xy, candidates, case.colours))
+        yield Panel(f"candidates_{view}", caption, partial(grids.label_maps, xy, candidates, case.colours))
     shares = candidates.apply(pd.Series.value_counts, normalize=True).fillna(0)
     draw = partial(drawing.heat_maps, {"Candidate types": shares}, "Share of cells", vmin=0, vmax=shares.max(axis=None))
     yield Panel("candidate_composition", "What each method makes of the unlabelled cells.", draw)
@@ -66,7 +67,7 @@ def _marker_heat_map(case: Case) -> Panel:
 
 
 def _draw_quality(signal: pd.DataFrame) -> Drawing:
-    figure, (left, middle, right) = drawing.grid(["Transcripts", "Detected genes", "Both"], 3, 2.6)
+    figure, (left, middle, right) = grids.grid(["Transcripts", "Detected genes", "Both"], 3, 2.6)
     groups = {
         "passed": (~signal[LOW_SIGNAL], PALETTE[2]),
         "low signal": (signal[LOW_SIGNAL], STATUS_COLOURS[LOW_SIGNAL]),

@@ -1,0 +1,22 @@
+"""The small JSON files in which the workflow's jobs say how they ended."""
+
+import json
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+from celltransfer.atomic import atomic_path
+
+
+def first_missing(records: Iterable[Path | str]) -> str | None:
+    """The reason of the first record whose status is not `ok`."""
+    return next((record["reason"] for record in map(read_json, records) if record["status"] != "ok"), None)
+
+
+def read_json(path: Path | str) -> Any:
+    return json.loads(Path(path).read_text(encoding="utf-8"))
+
+
+def write_json(path: Path | str, content: Any) -> None:
+    with atomic_path(path) as scratch:
+        scratch.write_text(json.dumps(content, indent=1, default=str), encoding="utf-8")
