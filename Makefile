@@ -8,7 +8,7 @@ demo: install
 	$(BIN)/snakemake demo --cores $(CORES)
 
 test: install
-	$(BIN)/pytest --numprocesses auto --maxprocesses 4
+	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses auto --maxprocesses 4
 
 lint: install
 	$(BIN)/ruff check .

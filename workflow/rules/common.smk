@@ -75,6 +75,10 @@ def start(suites, datasets):
             require_network(CATALOG, datasets)
     stale = [path for suite in suites for path in overview.records_to_redo(suite, PLAN.config["retry"])]
     workflow.dag.forcefiles.update(map(str, [*stale, *CATALOG.stale_records()]))
+    rate = workflow.scheduling_settings.max_jobs_per_timespan
+    if rate and rate.max_jobs >= 100 * rate.timespan:
+        # Snakemake's default limit is never reached, but starts one more repeating timer for each finished job.
+        workflow.scheduling_settings.max_jobs_per_timespan = None
     if workflow.non_local_exec:
         # The default profile's totals describe this machine, not the cluster's nodes.
         for total in ("mem_mb", "gpu"):
