@@ -7,7 +7,7 @@ from scipy.sparse import csr_matrix, diags
 
 from celltransfer.errors import InputError
 from celltransfer.io.cells import Query, Reference
-from celltransfer.methods.preprocessing import column_moments, log_normalise, row_sums, variable_genes
+from celltransfer.methods.preprocessing import column_moments, log_normalise, median_total, variable_genes
 
 
 @dataclass(frozen=True)
@@ -23,7 +23,7 @@ class Options:
 def scaled_features(reference: Reference, query: Query, options: Options) -> tuple[csr_matrix, csr_matrix]:
     """Log-normalised variable genes over their spread in the reference. The intercept stands in for centring."""
     # Scaling a small panel to 10,000 would make the step from zero to one count drown every other difference.
-    depth = float(min(np.median(row_sums(cells.counts)) for cells in (reference, query)))
+    depth = min(median_total(reference.counts), median_total(query.counts))
     logged = log_normalise(reference.counts, target=depth)
     genes = variable_genes(logged, options.genes)
     logged = logged[:, genes]

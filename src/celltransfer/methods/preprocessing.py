@@ -35,6 +35,11 @@ def row_sums(matrix: csr_matrix) -> np.ndarray:
     return np.asarray(matrix.sum(axis=1)).ravel()
 
 
+def median_total(counts: csr_matrix) -> float:
+    """The depth to which scanpy's `normalize_total` scales by default."""
+    return float(np.median(row_sums(counts)))
+
+
 def row_blocks(n_rows: int, n_columns: int, elements: int = BLOCK_ELEMENTS) -> Iterator[slice]:
     """Consecutive rows, few enough that a dense block of them stays small."""
     size = max(1, elements // max(1, n_columns))

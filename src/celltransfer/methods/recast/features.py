@@ -10,8 +10,8 @@ from celltransfer.methods.preprocessing import (
     detections,
     group_means,
     log_normalise,
+    median_total,
     normalise,
-    row_sums,
 )
 
 TINY = np.float32(1e-12)
@@ -54,7 +54,7 @@ def proportions(values: np.ndarray) -> np.ndarray:
 
 
 def typical_depth(counts: csr_matrix) -> float:
-    return max(float(np.median(row_sums(counts))), 1.0)
+    return max(median_total(counts), 1.0)
 
 
 def marker_genes(reference: csr_matrix, labels: np.ndarray, query: csr_matrix, count: int) -> np.ndarray:

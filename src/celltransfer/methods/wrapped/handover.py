@@ -47,11 +47,6 @@ def labelled_anndata(reference: Reference, matrix: csr_matrix | None = None) -> 
     return data
 
 
-def median_total(counts: csr_matrix) -> float:
-    """The depth to which scanpy's `normalize_total` scales by default."""
-    return float(np.median(np.asarray(counts.sum(axis=1))))
-
-
 def random_chunks(cells: np.ndarray, size: int, seed: int) -> list[np.ndarray]:
     """The cells, dealt at random into equal parts of at most `size`, so that each part has the whole's mix of types."""
     shuffled = np.random.default_rng(seed).permutation(cells)

@@ -11,8 +11,9 @@ from scipy.special import gammaln
 from celltransfer.atomic import atomic_path
 from celltransfer.io.cells import Query, Reference
 from celltransfer.methods.contract import REJECTED, Context, Prediction
+from celltransfer.methods.preprocessing import median_total
 from celltransfer.methods.wrapped.calling import contained
-from celltransfer.methods.wrapped.handover import LABELS, as_anndata, labelled_anndata, median_total, type_indices
+from celltransfer.methods.wrapped.handover import LABELS, as_anndata, labelled_anndata, type_indices
 from celltransfer.progress import progress
 
 TABLE_VARIABLE = "RCTD_Q_MATRICES"  # without it, the package downloads its table

@@ -9,9 +9,9 @@ from scipy.spatial import KDTree
 
 from celltransfer.io.cells import Cells, Query, Reference
 from celltransfer.methods.contract import Context, Prediction
-from celltransfer.methods.preprocessing import log_normalise
+from celltransfer.methods.preprocessing import log_normalise, median_total
 from celltransfer.methods.wrapped.calling import contained, require_at_least, seeded
-from celltransfer.methods.wrapped.handover import median_total, random_chunks, sample_reference
+from celltransfer.methods.wrapped.handover import random_chunks, sample_reference
 
 if TYPE_CHECKING:
     from torch import Tensor

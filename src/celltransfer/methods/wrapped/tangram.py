@@ -7,13 +7,12 @@ import numpy as np
 
 from celltransfer.io.cells import Query, Reference
 from celltransfer.methods.contract import REJECTED, Context, Prediction
-from celltransfer.methods.preprocessing import group_means, log_normalise, normalise
+from celltransfer.methods.preprocessing import group_means, log_normalise, median_total, normalise
 from celltransfer.methods.wrapped.calling import contained, require_at_least, seeded
 from celltransfer.methods.wrapped.handover import (
     LABELS,
     as_anndata,
     labelled_anndata,
-    median_total,
     random_chunks,
     sample_reference,
     type_names,
